@@ -1,0 +1,72 @@
+"""What task code asks of a format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from howdah_mapreduce.errors import BadRecord
+
+MAX_RECORD_BYTES = 64 << 20
+
+
+class Piece(NamedTuple):
+    """A byte range of one file. Its pieces together must give each record exactly once.
+
+    Files are cut blindly. If a file turns out not to be splittable, the piece that starts at 0
+    gives all its records and the others give none.
+    """
+
+    name: str
+    size: int
+    start: int
+    end: int
+    open: Callable[[], BinaryIO]
+
+
+class Batch(NamedTuple):
+    """Records that were read together: about 64 KiB of input, which stays in the CPU's cache."""
+
+    records: list[Any]
+    size: int  # Bytes of the stored file that it used up, for progress.
+    place: Callable[[int], str]  # Where `records[i]` is, such as "line 12". It may be slow.
+
+
+class InputFormat:
+    """Turns pieces of files into records. A job's `input_options` are its keyword arguments."""
+
+    libraries: tuple[str, ...] = ()
+    """Packages of Howdah's environment that it imports, which a cluster's nodes must be sent."""
+
+    def __init__(self, *, encoding: str | None = None) -> None:
+        self.encoding = encoding
+
+    def read(self, piece: Piece, reject: Callable[[BadRecord], None]) -> Iterator[Batch]:
+        """Yield a piece's records.
+
+        A record that can't be parsed goes to `reject`, which raises unless the job skips such
+        records. A fault of the whole file, such as a cut gzip stream, raises `DataError`.
+        """
+        raise NotImplementedError
+
+
+class OutputFormat:
+    """Writes records to one part file. A job's `output_options` are its keyword arguments."""
+
+    suffix = ""
+    libraries: tuple[str, ...] = ()
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+
+    def write(self, records: Iterable[Any]) -> int:
+        """Write records, and return how many. One that would not read back raises `DataError`.
+
+        Job code runs inside an iterator: encode each record before taking the next, since the job
+        may change it, and raise at once, so that the fault is placed right. It may be endless in
+        effect, so keep little in memory. A `list` is settled, and may be encoded in one go.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Write whatever is still held. The caller closes the file."""

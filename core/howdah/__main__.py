@@ -1,0 +1,5 @@
+"""`python -m howdah`."""
+
+from howdah.cli.main import main
+
+main()

@@ -1,0 +1,37 @@
+"""The per-user cache and state folders, which only their owner may enter."""
+
+import os
+from pathlib import Path
+
+from howdah.errors import HowdahError
+
+
+def cache_dir(area: str = "") -> Path:
+    """Return a folder of the cache: things that can be fetched or built again."""
+    return _private("HOWDAH_CACHE", "user_cache_dir", area)
+
+
+def state_dir(area: str = "") -> Path:
+    """Return a folder for things that can't be built again, such as run records."""
+    return _private("HOWDAH_STATE", "user_state_dir", area)
+
+
+def _private(variable: str, default: str, area: str) -> Path:
+    if not (location := os.environ.get(variable)):
+        import platformdirs
+
+        location = getattr(platformdirs, default)("howdah")
+    root = Path(location).expanduser().absolute()
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = root.stat()
+        if status.st_uid != os.geteuid():
+            raise PermissionError("it belongs to another user")
+        if status.st_mode & 0o077:
+            root.chmod(0o700)
+        (root / area).mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise HowdahError(
+            f"Can't use {root} ({error}). Set {variable} to a folder of your own."
+        ) from error
+    return root / area
