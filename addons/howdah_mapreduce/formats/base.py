@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from howdah_mapreduce.errors import BadRecord
+from howdah.errors import HowdahError
+from howdah_mapreduce.errors import BadRecord, DataError
 
+BLOCK_BYTES = 64 << 10
 MAX_RECORD_BYTES = 64 << 20
+
+Reject = Callable[[BadRecord], None]
 
 
 class Piece(NamedTuple):
@@ -41,7 +45,7 @@ class InputFormat:
     def __init__(self, *, encoding: str | None = None) -> None:
         self.encoding = encoding
 
-    def read(self, piece: Piece, reject: Callable[[BadRecord], None]) -> Iterator[Batch]:
+    def read(self, piece: Piece, reject: Reject) -> Iterator[Batch]:
         """Yield a piece's records.
 
         A record that can't be parsed goes to `reject`, which raises unless the job skips such
@@ -70,3 +74,25 @@ class OutputFormat:
 
     def close(self) -> None:
         """Write whatever is still held. The caller closes the file."""
+
+
+def too_large(what: str, remedy: str, place: str = "") -> DataError:
+    """Build the error for a record over the limit. It is never skipped: its end is not in sight."""
+    limit = f"{MAX_RECORD_BYTES >> 20} MiB"
+    return DataError(f"The {what} is over {limit}, the limit for a record. {remedy}", place=place)
+
+
+def check_option(name: str, value: object, valid: bool, expected: str) -> None:
+    """Refuse an option's value unless it is valid."""
+    if not valid:
+        raise HowdahError(f"The format option {name!r} must be {expected}, not {value!r}.")
+
+
+def check_columns(columns: object) -> None:
+    """Refuse a `columns` option that is neither None nor a list of names."""
+    valid = columns is None or (
+        isinstance(columns, list | tuple)
+        and all(isinstance(name, str) for name in columns)
+        and 0 < len(columns) == len(set(columns))
+    )
+    check_option("columns", columns, valid, "a list of distinct names")
