@@ -9,7 +9,7 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TextIO
@@ -36,11 +36,16 @@ def entry(area: str, key: str, build: Callable[[Path], object]) -> Path:
 def hold(area: str, key: str) -> Path:
     """Return an entry's path, safe from pruning until this process ends. It may not exist yet."""
     path = cache_dir(area) / key
-    with _guard(fcntl.LOCK_SH):
+    with steady():
         print(f"{area}/{key}", file=_lease(cache_dir(_LEASES), os.getpid()), flush=True)
         with suppress(FileNotFoundError):
             os.utime(path)
     return path
+
+
+def steady() -> AbstractContextManager[None]:
+    """Keep pruning out for a moment, to look over entries that are not held."""
+    return _guard(fcntl.LOCK_SH)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Where modules come from: Git repositories, workspaces and plain folders."""

@@ -1,0 +1,203 @@
+"""A module's files, wherever they come from: their limits, their Git ids, and writing them out."""
+
+import hashlib
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from howdah.errors import HowdahError
+from howdah.manifest import MANIFEST
+
+MAX_FILES = 20_000
+MAX_BYTES = 512 << 20
+MAX_PATH = 1024
+CHUNK = 1 << 20
+
+PLAIN, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "40000", "160000"
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+
+
+class File(NamedTuple):
+    """A file or a symbolic link, with its mode and blob id as Git has them."""
+
+    path: str
+    mode: str
+    size: int
+    chunks: Callable[[], Iterable[bytes]]
+    id: str
+
+
+class Limits:
+    """Counts a module's entries as they are found, and refuses at the first one too many."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+        self._files = self._bytes = 0
+
+    def add(self, path: str, size: int) -> None:
+        self._files += 1
+        self._bytes += size
+        if self._files > MAX_FILES:
+            limit = f"{MAX_FILES:,} files and folders"
+        elif self._bytes > MAX_BYTES:
+            limit = f"{MAX_BYTES >> 20} MiB"
+        elif len(path) > MAX_PATH:
+            limit, path = f"{MAX_PATH:,} characters in a path", f"{path[:60]}..."
+        else:
+            return
+        raise refusal(
+            self._module,
+            path,
+            f"takes the module past the limit of {limit}. Keep data outside it, or in .gitignore",
+        )
+
+
+def refusal(module: str, path: str, why: str) -> HowdahError:
+    """Build the error for a file that can't be part of a module."""
+    return HowdahError(f"{f'{module}/{path}'!r} {why}.")
+
+
+def submodule(module: str, path: str) -> HowdahError:
+    """Build the error for a repository within a module."""
+    return refusal(
+        module, path, "is a Git submodule. Commit its files, or make it a module in `requires`"
+    )
+
+
+def read_files(module: str, folder: Path, paths: Iterable[str], manifest: bytes) -> list[File]:
+    """Hash files on disk. The manifest is given, as it must be the one that was resolved."""
+    limits, found = Limits(module), []
+    for path in paths:
+        try:
+            status = (folder / path).lstat()
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+            limits.add(path, status.st_size)
+            found.append((path, status))
+    files = []
+    for path, status in found:
+        mode = EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN
+        if stat.S_ISLNK(status.st_mode):
+            files.append(_in_memory(path, LINK, os.fsencode(os.readlink(folder / path))))
+        elif path == MANIFEST:
+            files.append(_in_memory(path, mode, manifest))
+        else:
+            chunks = partial(_read, module, folder, path)
+            id = _object_id("blob", status.st_size, chunks())
+            files.append(File(path, mode, status.st_size, chunks, id))
+    return files
+
+
+def tree_id(files: Iterable[File]) -> str:
+    """Return the id that Git gives to a tree of these files."""
+    # Git sorts a folder as if its name ended with a slash.
+    entries: dict[str, list[tuple[bytes, str, str]]] = defaultdict(list)
+    folders: set[str] = set()
+    for file in files:
+        folder, _, name = file.path.rpartition("/")
+        entries[folder].append((os.fsencode(name), file.mode, file.id))
+        folders.update(parents(file.path))
+    for path in sorted(folders, key=len, reverse=True):
+        folder, _, name = path.rpartition("/")
+        entries[folder].append((os.fsencode(f"{name}/"), FOLDER, _hash_tree(entries[path])))
+    return _hash_tree(entries[""])
+
+
+def parents(path: str) -> Iterator[str]:
+    """Yield the folders above a relative path, from the nearest."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def write_module(module: str, files: Sequence[File], folder: Path) -> None:
+    """Fill an empty folder. Links come last, so that nothing is ever written through one."""
+    links = [file for file in files if file.mode == LINK]
+    for parent in sorted({parent for file in files for parent in parents(file.path)}):
+        (folder / parent).mkdir(exist_ok=True)
+    for file in sorted(files, key=lambda file: file.mode == LINK):
+        try:
+            (_write_link if file.mode == LINK else _write_file)(module, file, folder / file.path)
+        except FileExistsError:
+            raise refusal(module, file.path, "clashes with another name. Rename one") from None
+    for link in links:
+        if not _stays_within(folder, folder / link.path):
+            raise _bad_link(module, link)
+
+
+def _write_file(module: str, file: File, target: Path) -> None:
+    with target.open("xb") as output:
+        written = _object_id("blob", file.size, _copy(file.chunks(), output.write))
+    if written != file.id:
+        raise refusal(module, file.path, "changed while it was being read. Run again")
+    if file.size < 1024 and target.read_bytes().startswith(_LFS_POINTER):
+        raise refusal(
+            module, file.path, "is a Git LFS pointer. Commit the file itself, or make it an input"
+        )
+    target.chmod(0o555 if int(file.mode, 8) & stat.S_IXUSR else 0o444)
+
+
+def _write_link(module: str, link: File, target: Path) -> None:
+    if link.path == MANIFEST:
+        raise refusal(module, link.path, "is a symbolic link. Make it a plain file")
+    text = b"".join(link.chunks()) if link.size <= MAX_PATH else b""
+    if not text or b"\0" in text or text.startswith(b"/"):
+        raise _bad_link(module, link)
+    target.symlink_to(os.fsdecode(text))
+
+
+def _stays_within(folder: Path, link: Path) -> bool:
+    try:
+        link.stat()  # The system gives up on long chains, before realpath runs out of stack.
+        return Path(os.path.realpath(link, strict=True)).is_relative_to(folder.resolve())
+    except OSError:
+        return False
+
+
+def _bad_link(module: str, link: File) -> HowdahError:
+    return refusal(
+        module,
+        link.path,
+        "is a symbolic link that leaves its module or leads nowhere. "
+        "Copy the file in, or share it through `requires`",
+    )
+
+
+def _copy(chunks: Iterable[bytes], write: Callable[[bytes], object]) -> Iterator[bytes]:
+    for chunk in chunks:
+        write(chunk)
+        yield chunk
+
+
+def _read(module: str, folder: Path, path: str) -> Iterator[bytes]:
+    try:
+        with (folder / path).open("rb") as file:
+            yield from iter(partial(file.read, CHUNK), b"")
+    except OSError as error:
+        why = f"can't be read ({error.strerror}). Fix that, or list it in .gitignore"
+        raise refusal(module, path, why) from None
+
+
+def _in_memory(path: str, mode: str, content: bytes) -> File:
+    id = _object_id("blob", len(content), [content])
+    return File(path, mode, len(content), lambda: [content], id)
+
+
+def _hash_tree(entries: Iterable[tuple[bytes, str, str]]) -> str:
+    content = b"".join(
+        b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(id))
+        for name, mode, id in sorted(entries)
+    )
+    return _object_id("tree", len(content), [content])
+
+
+def _object_id(kind: str, size: int, chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha1(f"{kind} {size}\0".encode(), usedforsecurity=False)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
