@@ -21,14 +21,28 @@ def howdah_commands() -> dict[str, str]:
 
 @hookimpl
 def howdah_component_types() -> dict[str, str]:
-    return {"hadoop.version": "howdah_hadoop.versions.map:Version"}
+    return {
+        "hadoop.configuration": "howdah_hadoop.cluster:HadoopConfiguration",
+        "hadoop.version": "howdah_hadoop.versions.map:Version",
+    }
+
+
+@hookimpl
+def howdah_file_systems() -> dict[str, str]:
+    return {"hdfs": "howdah_hadoop.connect:connect"}
+
+
+@hookimpl
+def howdah_repository_kinds() -> dict[str, str]:
+    return {"hadoop-conf-dir": "howdah_hadoop.environment:EnvironmentSnapshot"}
 
 
 @hookimpl
 def howdah_repositories() -> list[RepositorySpec]:
+    from howdah_hadoop import environment
     from howdah_hadoop.sandbox.layout import repositories
 
-    return repositories()
+    return [*repositories(), *environment.repositories()]
 
 
 @hookimpl

@@ -1,0 +1,195 @@
+"""The component type `hadoop.configuration`: a cluster, as its site files describe it."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from howdah.component import Component, ComponentType
+from howdah.errors import HowdahError
+from howdah_hadoop import addresses
+from howdah_hadoop.sitefiles import Configuration, read_site_files
+
+if TYPE_CHECKING:
+    from howdah.runtime import Runtime
+    from howdah_hadoop.hdfs import Hdfs
+
+TYPE = "hadoop.configuration"
+
+_Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """The keys of a `hadoop.configuration` in module.toml."""
+
+    version: _Text | None = None
+    python: _Text = "python3"
+    python_archive: _Text | None = None
+    node_home: bool = False
+    conf_dir: _Text | None = None
+
+
+class HadoopCluster:
+    """What `--on` names. Nothing here touches the network."""
+
+    engine = "yarn"
+
+    def __init__(
+        self, id: str, configuration: Configuration, settings: Settings | None = None
+    ) -> None:
+        settings = settings or Settings()
+        self.id = id
+        self.configuration = configuration
+        self.version = settings.version
+        self.python = settings.python
+        self.python_archive = settings.python_archive
+        """An absolute local path or an `hdfs://` URL. `python` is then a path inside it."""
+        self.node_home = settings.node_home
+        self.conf_dir = settings.conf_dir
+        self.workspace = configuration.text("howdah.workspace") or None
+        self.user = os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
+
+    @cached_property
+    def namespaces(self) -> list[addresses.Namespace]:
+        """Every HDFS that the site files describe."""
+        major = re.match(r"\d+", self.version or "")
+        return addresses.namespaces(self.configuration, int(major[0]) if major else None)
+
+    @property
+    def default_fs(self) -> str:
+        """The default file system: `hdfs://AUTHORITY`, if it is HDFS."""
+        if default := self.namespace():
+            return f"hdfs://{default.authority}"
+        return self.configuration.text("fs.defaultFS", "file:///")
+
+    @property
+    def namenodes(self) -> list[str]:
+        """The web addresses at which the default file system's active NameNode may be."""
+        default = self.namespace()
+        return list(default.urls) if default else []
+
+    @property
+    def resource_managers(self) -> list[str]:
+        """The ResourceManagers' web addresses, of which one is active."""
+        return addresses.resource_managers(self.configuration)
+
+    @property
+    def history_server(self) -> str:
+        """The web address of the MapReduce history server, which need not be running."""
+        return addresses.history_server(self.configuration)
+
+    def namespace(self, authority: str = "") -> addresses.Namespace | None:
+        """Find the HDFS that `hdfs://AUTHORITY/` names. With no authority, it is the default."""
+        wanted = authority or self.configuration.text("fs.defaultFS")
+        if "://" in wanted and not wanted.lower().startswith("hdfs://"):
+            return None
+        return next((space for space in self.namespaces if space.is_called(wanted)), None)
+
+    def file_system(self, authority: str = "") -> Hdfs:
+        """Return the cluster's HDFS, by default its default file system."""
+        from howdah_hadoop.hdfs import Hdfs
+
+        self._refuse_kerberos()
+        space = self.namespace(authority) if authority else self._default_hdfs()
+        if not space:
+            raise HowdahError(f"The site files of {self.id} don't describe hdfs://{authority}.")
+        return Hdfs(space.authority, space.urls, self.user, self._umask(), space.aliases)
+
+    def require_yarn(self) -> None:
+        """Refuse a configuration with which a job would not run on YARN and HDFS."""
+        self._refuse_kerberos()
+        key = "mapreduce.framework.name"
+        if (framework := self.configuration.text(key, "local")) != "yarn":
+            mode = "in Hadoop's local mode, on this machine alone"
+            raise HowdahError(
+                f"{self._setting(key)}, so jobs would "
+                f"{f'run {mode}' if framework == 'local' else 'not run as MapReduce on YARN'}. "
+                "Set it to yarn in mapred-site.xml, or leave out --on to use the local engine."
+            )
+        self._default_hdfs()
+
+    def _default_hdfs(self) -> addresses.Namespace:
+        if default := self.namespace():
+            return default
+        raise HowdahError(
+            f"{self._setting('fs.defaultFS')}, so the default file system is not HDFS. "
+            "Set it to hdfs://NAMENODE:PORT or hdfs://NAMESERVICE in core-site.xml."
+        )
+
+    def _refuse_kerberos(self) -> None:
+        key = "hadoop.security.authentication"
+        if self.configuration.text(key, "simple").lower() != "simple":
+            raise HowdahError(
+                f"{self._setting(key)}. Howdah does not support clusters that are secured with "
+                "Kerberos yet. Use a cluster with simple authentication, or the local engine."
+            )
+
+    def _umask(self) -> int:
+        """WebHDFS leaves the umask to its clients."""
+        key = "fs.permissions.umask-mode"
+        text = self.configuration.text(key, "022")
+        if re.fullmatch("[0-7]{1,4}", text):
+            return int(text, 8) & 0o777
+        if not re.fullmatch("[ugoa]+=[rwx]*(,[ugoa]+=[rwx]*)*", text):
+            raise HowdahError(f"{self._setting(key)}. Write it in octal, such as 022.")
+        shifts, bits, allowed = {"u": 6, "g": 3, "o": 0}, {"r": 4, "w": 2, "x": 1}, 0
+        for classes, rights in re.findall(r"(\w+)=(\w*)", text.replace("a", "ugo")):
+            allowed |= sum({bits[right] << shifts[who] for who in classes for right in rights})
+        return 0o777 & ~allowed
+
+    def _setting(self, key: str) -> str:
+        site = self.configuration
+        if key in site:
+            return f"{site.where(key)}: {key} is {site.shown(key)}"
+        return f"The site files of {self.id} don't set {key}"
+
+
+class HadoopConfiguration(ComponentType):
+    """Builds a `HadoopCluster` from the folder that is named after the component."""
+
+    def build(self, component: Component, runtime: Runtime) -> HadoopCluster:
+        settings = component.settings(Settings)
+        if settings.conf_dir:
+            folder = Path(os.path.expanduser(settings.conf_dir))
+            if not folder.is_absolute():
+                raise HowdahError(f"{component.where}: `conf_dir` must be an absolute path.")
+            site = read_site_files(folder)
+        else:
+            site = read_site_files(runtime.folder(component.module) / component.name, component.id)
+        if (archive := settings.python_archive) and not archive.startswith("hdfs://"):
+            if "://" in archive:
+                raise HowdahError(
+                    f"{component.where}: `python_archive` must be a path or an hdfs:// URL."
+                )
+            path = runtime.folder(component.module) / os.path.expanduser(archive)
+            settings = msgspec.structs.replace(settings, python_archive=str(path))
+        return HadoopCluster(component.id, site, settings)
+
+    def describe(self, component: Component, runtime: Runtime) -> dict[str, object]:
+        cluster = self.build(component, runtime)
+        site = cluster.configuration
+        details: dict[str, object] = {
+            "file system": "hidden" if "fs.defaultFS" in site.secrets else cluster.default_fs,
+            "namenodes": cluster.namenodes,
+            "resource managers": cluster.resource_managers,
+            "history server": cluster.history_server,
+            "user": cluster.user,
+            "version": cluster.version,
+            "python": cluster.python,
+            "workspace": "hidden" if "howdah.workspace" in site.secrets else cluster.workspace,
+            "properties": len(site),
+            "final": sorted(site.final),
+            "withheld as secret": sorted(site.secrets),
+        }
+        try:
+            cluster.require_yarn()
+        except HowdahError as refusal:
+            # Site files for HDFS alone are of use to the local engine, so they pass `check`.
+            details["can't run jobs"] = str(refusal)
+        return {name: value for name, value in details.items() if value}

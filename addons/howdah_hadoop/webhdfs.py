@@ -1,0 +1,203 @@
+"""WebHDFS requests through the `hdfs` package: time-outs, failover, and errors by their cause."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import ssl
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from hdfs.client import Client, _Request
+
+from howdah.errors import HowdahError
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
+_TRY_ANOTHER_NAMENODE = re.compile("Standby|Retriable|ObserverRetry")
+# Nearly every fault has status 403, and many have one class, so only the text tells them apart.
+_CAUSES = (
+    ("SafeModeException|is in safe mode", errno.EROFS),
+    ("ParentNotDirectory|is not a directory", errno.ENOTDIR),
+    ("FileNotFoundException", errno.ENOENT),
+    ("AccessControlException|SecurityException", errno.EACCES),
+    ("QuotaExceededException", errno.EDQUOT),
+    ("PathComponentTooLong|Pathname too long", errno.ENAMETOOLONG),
+    ("directory is not empty", errno.ENOTEMPTY),
+    ("FileAlreadyExistsException", errno.EEXIST),
+    ("IllegalArgumentException|InvalidPathException|UnsupportedOperation", errno.EINVAL),
+)
+
+
+class DataNodeError(OSError):
+    """A transfer failed in a way that another attempt may not."""
+
+
+class _Client(Client):  # type: ignore[misc]
+    """One NameNode. The package would expand `#LATEST`, and lose the causes of errors."""
+
+    def resolve(self, hdfs_path: str) -> str:
+        return hdfs_path
+
+    def _request(self, method: str, url: str, **options: Any) -> requests.Response:
+        response: requests.Response = super()._request(method, url, **options)
+        if not response.ok:
+            raise _Refusal(response)
+        return response
+
+
+class _Refusal(Exception):
+    """An answer with an error status."""
+
+    def __init__(self, response: requests.Response) -> None:
+        self.status = response.status_code
+        try:
+            remote = response.json()["RemoteException"]
+            self.kind, message = str(remote["exception"]), str(remote["message"])
+        except (ValueError, LookupError, TypeError):
+            self.kind, message = "", f"HTTP {self.status} {response.reason}"
+        self.message = message.partition("\n")[0]
+
+    def code(self, path: str) -> int:
+        # A file's own name must not be taken for a cause.
+        text = f"{self.kind}: {self.message.replace(path, '/') if path != '/' else self.message}"
+        return next((code for cause, code in _CAUSES if re.search(cause, text)), errno.EIO)
+
+
+class WebHdfs:
+    """A connection to whichever of a file system's NameNodes is active."""
+
+    def __init__(
+        self, root: str, urls: Sequence[str], user: str, timeouts: tuple[float, float]
+    ) -> None:
+        self._root = root
+        self._user = user
+        self._timeouts = timeouts
+        self._session = requests.Session()
+        # Like Hadoop's own clients, go straight to the cluster, whatever $http_proxy says.
+        self._session.trust_env = False
+        self._session.verify = (
+            os.environ.get("REQUESTS_CA_BUNDLE") or ssl.get_default_verify_paths().cafile or True
+        )
+        self._clients = [_Client(url, timeout=timeouts, session=self._session) for url in urls]
+
+    def json(self, method: str, operation: str, path: str, **params: object) -> Any:
+        """Ask the active NameNode, and return its answer, or None if that is empty."""
+        response = self.call(method, operation, path, **params)
+        try:
+            if response.status_code == 200:
+                return response.json() if response.content else None
+        except ValueError:
+            pass
+        raise self._not_webhdfs(response.url, response.status_code)
+
+    def call(self, method: str, operation: str, path: str, **params: object) -> requests.Response:
+        """Send a request to the active NameNode. It may arrive more than once."""
+        send = _Request(method, allow_redirects=False, stream=operation == "OPEN")
+        params["user.name"] = self._user
+        started, pause = time.monotonic(), _FIRST_PAUSE
+        while True:
+            failures: dict[str, str] = {}
+            patience, last_refusal = self._timeouts[0], None
+            for client in self._clients:
+                try:
+                    response: requests.Response = send.to_method(operation)(client, path, **params)
+                except requests.RequestException as error:
+                    failures[client.url] = reason(error)
+                except _Refusal as refusal:
+                    if not _TRY_ANOTHER_NAMENODE.search(refusal.kind):
+                        raise self._error(refusal, client.url, path) from None
+                    # A live NameNode that is not yet active is worth waiting for.
+                    failures[client.url], patience = refusal.message, self._timeouts[1]
+                    last_refusal = refusal if refusal.code(path) == errno.EROFS else last_refusal
+                else:
+                    self._clients = sorted(self._clients, key=lambda other: other is not client)
+                    return response
+            if time.monotonic() + pause > started + patience:
+                if last_refusal:
+                    raise self._error(last_refusal, "", path)
+                raise self._unreachable(failures, path)
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def locate(
+        self, method: str, operation: str, path: str, avoid: str, **params: object
+    ) -> requests.Response:
+        """Ask the NameNode for a DataNode, on another host than `avoid` if that is given."""
+        try:
+            return self.call(method, operation, path, excludedatanodes=avoid or None, **params)
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            raise DataNodeError(error.errno, error.strerror, error.filename) from None
+
+    def follow(
+        self, redirect: requests.Response, path: str, data: Iterable[bytes] | None = None
+    ) -> requests.Response:
+        """Go on to the DataNode that a NameNode named, to download, or with `data` to upload."""
+        if not redirect.is_redirect:
+            # A gateway serves a download itself.
+            if data is None and "octet-stream" in redirect.headers.get("Content-Type", ""):
+                return redirect
+            raise self._not_webhdfs(redirect.url, redirect.status_code)
+        url = redirect.headers["Location"]
+        try:
+            response = self._session.request(
+                "GET" if data is None else "PUT",
+                url,
+                data=data,
+                headers={"Content-Type": "application/octet-stream", "Accept-Encoding": "identity"},
+                timeout=self._timeouts,
+                stream=data is None,
+                allow_redirects=False,
+            )
+            if response.status_code == (200 if data is None else 201):
+                return response
+            refusal = _Refusal(response)
+        except requests.RequestException as error:
+            problem = reason(error)
+        else:
+            if refusal.code(path) != errno.EIO:
+                raise self._error(refusal, url, path)
+            problem = refusal.message
+        text = f"The DataNode {urlsplit(url).netloc} failed ({problem}). Is it up, and in reach?"
+        raise DataNodeError(errno.EIO, text, self._root + path)
+
+    def _error(self, refusal: _Refusal, url: str, path: str) -> Exception:
+        if refusal.status == 401:
+            return HowdahError(
+                f"{urlsplit(url).netloc} asks for authentication, so {self._root}{path} can't be "
+                "reached. Howdah does not support clusters that are secured with Kerberos yet."
+            )
+        if not refusal.kind:
+            return self._not_webhdfs(url, refusal.status)
+        code = refusal.code(path)
+        text = {
+            errno.EROFS: "HDFS is in safe mode. Wait for it to start up, or tell its operator",
+            errno.EACCES: f"{refusal.message}. HADOOP_USER_NAME sets the user",
+            errno.ENOENT: os.strerror(code),
+        }.get(code, refusal.message)
+        return OSError(code, text, self._root + path)
+
+    def _not_webhdfs(self, url: str, status: int) -> HowdahError:
+        return HowdahError(
+            f"{urlsplit(url).netloc} does not answer as the WebHDFS of {self._root} (HTTP "
+            f"{status}). Check dfs.namenode.http-address, dfs.http.policy and dfs.webhdfs.enabled."
+        )
+
+    def _unreachable(self, failures: dict[str, str], path: str) -> OSError:
+        tried = "; ".join(f"{url}: {why}" for url, why in failures.items())
+        text = f"No active NameNode answers ({tried}). Is HDFS up at that address?"
+        return ConnectionError(errno.EHOSTUNREACH, text, self._root + path)
+
+
+def reason(error: BaseException) -> str:
+    """Return the root of a network error, without the layers that libraries wrap it in."""
+    while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        if isinstance(error, OSError) and not isinstance(error, requests.RequestException):
+            break
+        error = inner
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
