@@ -21,8 +21,10 @@ class Platform(NamedTuple):
 
     @classmethod
     def current(cls) -> Platform:
-        has_glibc = "CS_GNU_LIBC_VERSION" in os.confstr_names
-        libc = os.confstr("CS_GNU_LIBC_VERSION") if has_glibc else None
+        try:
+            libc = os.confstr("CS_GNU_LIBC_VERSION")
+        except (ValueError, OSError):  # macOS lacks the name, and musl has it but refuses it.
+            libc = None
         return cls("{}.{}".format(*sys.version_info), sys.platform, os.uname().machine, libc or "")
 
     def __str__(self) -> str:
