@@ -68,7 +68,7 @@ class Sandbox:
     def __init__(self, name: str = DEFAULT_NAME) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
             raise HowdahError(
-                f"{name!r} cannot name a sandbox. Use up to 40 lower-case letters, digits, "
+                f"{name!r} can't name a sandbox. Use up to 40 lower-case letters, digits, "
                 "- and _, and start with a letter."
             )
         self.name = name

@@ -48,7 +48,8 @@ _FILES = {
     "hdfs-site.xml": ("dfs.",),
     "core-site.xml": ("",),
 }
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# XML has no place for these, or reads them back as something else.
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _HDFS = {
     "dfs.datanode.hostname": HOST,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from howdah.errors import HowdahError
@@ -19,6 +19,11 @@ _ADVICE = {
     403: "Ask its owner for access, or name another mirror in ~/.m2/settings.xml.",
     404: "Check the version, or name another mirror in ~/.m2/settings.xml.",
 }
+# Unlike urlsplit, this keeps a password with a bare / or # in it out of the part that is shown.
+_URL = re.compile(
+    r"(?P<scheme>https?://)(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?"
+    r"(?P<place>(?:[\w.-]+|\[[\w:]+\])(?::\d+)?(?:/[^@]*)?)"
+)
 _PART = r"[A-Za-z0-9_][A-Za-z0-9_.+-]*"
 _COORDINATES = re.compile(rf"({_PART}):({_PART}):({_PART})(?::({_PART}))?")
 
@@ -84,16 +89,16 @@ def user_remote() -> Remote:
     mirror = _mirror_of_central(settings)
     if mirror is None:
         return Remote()
-    url = urlsplit(_text(mirror, "url"))
-    if url.scheme not in ("http", "https") or _text(mirror, "blocked") == "true":
+    url = _URL.fullmatch(_text(mirror, "url"))
+    if not url or _text(mirror, "blocked") == "true":
         raise HowdahError(
             f"The mirror {_text(mirror, 'id')!r} in {path} is blocked or has no http(s) URL. "
             "Give it one, or take `central` out of its <mirrorOf>."
         )
     login = _server_login(settings, _text(mirror, "id"))
-    if login is None and url.username:
-        login = unquote(url.username), unquote(url.password or "")
-    return Remote(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}", login)
+    if login is None and url["user"]:
+        login = unquote(url["user"]), unquote(url["password"] or "")
+    return Remote(url["scheme"] + url["place"].rstrip("/"), login)
 
 
 def _mirror_of_central(settings: ElementTree.Element) -> ElementTree.Element | None:

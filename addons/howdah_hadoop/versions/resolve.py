@@ -54,7 +54,7 @@ def _list_dependencies(version: str) -> str:
         if done.returncode:
             cause = (done.stdout + done.stderr).strip().partition("\n")[0]
             cause = re.sub(r"//[^/\s]*@", "//", cause)
-            raise HowdahError(f"Maven cannot resolve the servers of Hadoop {version}: {cause}")
+            raise HowdahError(f"Maven can't resolve the servers of Hadoop {version}: {cause}")
         return Path(folder, "out").read_text()
 
 
