@@ -41,7 +41,7 @@ class GitRepository:
     """A real repository with a work tree. To its readers, a commit here is a push."""
 
     def __init__(self, path, *init_options):
-        self.path = Path(path)
+        self.path = Path(path).absolute()
         self.path.mkdir(parents=True, exist_ok=True)
         self.url = self.path.as_uri()
         self.git("init", "--initial-branch=main", *init_options)

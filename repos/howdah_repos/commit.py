@@ -22,6 +22,7 @@ from howdah.errors import HowdahError
 from howdah.folders import cache_dir
 from howdah.manifest import MANIFEST
 from howdah.repository import Checkout, RepositorySpec
+from howdah_repos.process import NO_GIT
 from howdah_repos.remote import Remote, check_ref, check_subfolder
 
 if TYPE_CHECKING:
@@ -149,8 +150,7 @@ def _store(folder: Path) -> Store:
     try:
         from howdah_repos.store import Store
     except ImportError as error:  # GitPython looks for Git as it is imported.
-        reason = str(error).splitlines()[0]
-        raise HowdahError(f"Can't start Git ({reason}) Install it on the PATH.") from None
+        raise HowdahError(NO_GIT) from error
     return Store(folder)
 
 

@@ -15,6 +15,7 @@ from howdah.manifest import MANIFEST
 MAX_FILES = 20_000
 MAX_BYTES = 512 << 20
 MAX_PATH = 1024
+MAX_NAME = 255
 CHUNK = 1 << 20
 
 PLAIN, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "40000", "160000"
@@ -46,8 +47,8 @@ class Limits:
             limit = f"{MAX_FILES:,} files and folders"
         elif self._bytes > MAX_BYTES:
             limit = f"{MAX_BYTES >> 20} MiB"
-        elif len(path) > MAX_PATH:
-            limit, path = f"{MAX_PATH:,} characters in a path", f"{path[:60]}..."
+        elif len(raw := os.fsencode(path)) > MAX_PATH or len(os.path.basename(raw)) > MAX_NAME:
+            limit, path = f"{MAX_NAME} bytes a name and {MAX_PATH:,} a path", f"{path[:60]}..."
         else:
             return
         raise refusal(

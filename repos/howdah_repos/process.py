@@ -10,6 +10,9 @@ from pathlib import Path
 
 from howdah.errors import HowdahError
 
+NO_GIT = "Can't start `git`. Install Git, and put it on the PATH."
+
+_NOT_FOUND = 127
 _STALL_SECONDS = 30
 _PROTOCOLS = "file:git:http:https:ssh"
 _PROGRESS = re.compile(r"(remote: )?(\w+ (objects|deltas):|Total \d|From |$)")
@@ -78,6 +81,8 @@ def finish(
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             raise
+    if process.returncode == _NOT_FOUND:
+        raise HowdahError(NO_GIT)
     if process.returncode not in accept:
         lines = errors.decode(errors="replace").splitlines()
         said = "\n".join(f"  {line}" for line in lines if not _PROGRESS.match(line))

@@ -7,13 +7,9 @@ from urllib.parse import unquote
 from howdah.errors import HowdahError, unknown
 from howdah_repos import process
 
-# The user part runs to the last @ before the path, or further if a password holds a raw slash.
-_URL = re.compile(
-    r"(?P<scheme>[\w+.:-]+://)"
-    r"(?:(?P<user>[^/:]*)(?::(?P<password>[^/]*|(?!\d*/).*?))?@(?![^/]*@))?"
-    r"(?P<host>[^/?#]*)(?P<path>.*)",
-    re.DOTALL,
-)
+# The scheme, user, password, host and path. A login runs to the last @ before the path.
+_URL = re.compile(r"([\w+.:-]+://)(?:([^/:]*)(?::([^/]*))?@)?([^/?#]*)(.*)", re.DOTALL)
+_SLASH_IN_PASSWORD = re.compile(r"[\w+.:-]+://[^/]*:[^/]*/.*@", re.DOTALL)
 _NO_REF = re.compile(r"^-|^$|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{")
 _HELPER = (
     '!f() { printf "username=%s\\npassword=%s\\n" "$HOWDAH_GIT_USER" "$HOWDAH_GIT_PASSWORD"; }; f'
@@ -27,6 +23,11 @@ class Remote:
         self.location = url
         self.env: dict[str, str] = {}
         self._secrets: list[str] = []
+        if _SLASH_IN_PASSWORD.match(url):
+            raise HowdahError(
+                "A repository's URL is not shown here, as it is unclear where its password ends. "
+                "Write a / in the password as %2F, and an @ in the path as %40."
+            )
         if found := _URL.fullmatch(url):
             scheme, user, password, host, path = found.groups()
             if "http" in scheme.lower() or "ftp" in scheme.lower():
