@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from howdah.component import Component, ComponentType
-from howdah.errors import HowdahError
+from howdah.errors import CODE_FAULTS, HowdahError
 from howdah.runtime import Runtime
 
 
@@ -30,7 +30,7 @@ class Addon(ComponentType):
     def describe(self, component: Component, runtime: Runtime) -> Mapping[str, object]:
         try:
             hooks = self.build(component, runtime)
-        except Exception as error:
+        except CODE_FAULTS as error:
             raise HowdahError(f"The add-on {component.id} is broken: {error}") from error
         implemented = [name for name, value in vars(hooks).items() if hasattr(value, "howdah_impl")]
         return {"accepts howdah": component.table["howdah"], "hooks": implemented}

@@ -65,11 +65,12 @@ def entries() -> list[Path]:
 
 
 def size(path: Path) -> int:
-    """Count the bytes in an entry."""
+    """Count the bytes in an entry. Hard links to one file share its bytes."""
     total = 0
     for file in [path, *path.rglob("*")]:
         with suppress(FileNotFoundError):
-            total += file.lstat().st_size
+            status = file.lstat()
+            total += status.st_size // max(status.st_nlink, 1)
     return total
 
 
@@ -106,8 +107,13 @@ def _lease(folder: Path, pid: int) -> TextIO:
     path = folder / f"{pid}-{os.urandom(4).hex()}"
     lease = path.open("w")
     fcntl.flock(lease, fcntl.LOCK_EX)
-    atexit.register(lease.close)
-    atexit.register(lambda: os.getpid() == pid and path.unlink(missing_ok=True))
+
+    @atexit.register
+    def release() -> None:
+        if os.getpid() == pid:  # Not in a forked child.
+            path.unlink(missing_ok=True)
+        lease.close()
+
     return lease
 
 

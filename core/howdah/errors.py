@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# What others' code may raise. A stray sys.exit() must not end Howdah, least of all with status 0.
+CODE_FAULTS = (Exception, SystemExit)
+
 _MOST_CHOICES_LISTED = 12
 
 

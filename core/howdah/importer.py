@@ -61,13 +61,12 @@ class Importer:
     ) -> ModuleSpec | None:
         module = name.partition(".")[0]
         if module not in self.modules:
-            self._check_dynamic_import(module)
             return None
         if path is None:
             source = os.path.join(self.folders[module], "__init__.py")
-            spec = ModuleSpec(name, None, origin=source if os.path.exists(source) else None)
+            spec = ModuleSpec(name, None, origin=source)
             spec.submodule_search_locations = [self.folders[module]]
-            spec.has_location = spec.origin is not None
+            spec.has_location = True
         elif (found := PathFinder.find_spec(name, path)) is not None:
             spec = found
         else:
@@ -102,25 +101,15 @@ class Importer:
             f"The module {module} imports {package!r} without declaring it. {fix}", name=package
         )
 
-    def _check_dynamic_import(self, package: str) -> None:
-        # importlib.import_module() goes round __import__, so look at who called it.
-        frame: Any = sys._getframe(2)
-        while frame and frame.f_globals.get("__name__", "").startswith(_IMPORT_MACHINERY):
-            if frame.f_code.co_name == "import_module" and frame.f_back:
-                caller = frame.f_back.f_globals.get("__name__", "")
-                self.check(caller.partition(".")[0], package)
-                return
-            frame = frame.f_back
 
-
-_IMPORT_MACHINERY = ("importlib", "_frozen_importlib")
 IMPORTER = Importer()
 
 
 class _GuardedLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         # No bytecode is read or written: cache entries never change, and sources are what runs.
-        return self.source_to_code(self.get_data(self.path), self.path)
+        optional = "." not in fullname and not os.path.exists(self.path)  # A module's __init__.py.
+        return self.source_to_code(b"" if optional else self.get_data(self.path), self.path)
 
     def exec_module(self, module: ModuleType) -> None:
         owner = self.name.partition(".")[0]
@@ -130,11 +119,24 @@ class _GuardedLoader(SourceFileLoader):
         ) -> ModuleType:
             if not level:
                 IMPORTER.check(owner, name.partition(".")[0])
-            return builtins.__import__(name, globals, locals, fromlist, level)
+            found = builtins.__import__(name, globals, locals, fromlist, level)
+            return _guarded_importlib(owner) if found is importlib else found
 
         # Private builtins see every import statement, even of what is already in sys.modules.
         vars(module)["__builtins__"] = {**vars(builtins), "__import__": guarded_import}
         super().exec_module(module)
+
+
+def _guarded_importlib(owner: str) -> ModuleType:
+    # import_module() goes round __import__, and round every finder for what is already loaded.
+    def import_module(name: str, package: str | None = None) -> ModuleType:
+        if top := name.partition(".")[0]:
+            IMPORTER.check(owner, top)
+        return importlib.import_module(name, package)
+
+    view = ModuleType("importlib")
+    vars(view).update(import_module=import_module, __getattr__=importlib.__getattribute__)
+    return view
 
 
 def load(target: str) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 import pluggy
 
 from howdah import hookspecs
-from howdah.errors import HowdahError, unknown
+from howdah.errors import CODE_FAULTS, HowdahError, unknown
 from howdah.importer import load
 
 Hook = Callable[..., Any]
@@ -32,7 +32,7 @@ class Plugins:
                 continue
             try:
                 self.register(name, importlib.import_module(modules[0]))
-            except Exception as error:
+            except CODE_FAULTS as error:
                 self.broken[name] = _describe(error)
 
     def register(self, name: str, hooks: ModuleType) -> None:
@@ -49,7 +49,7 @@ class Plugins:
         for implementation in caller.get_hookimpls() if caller else ():
             try:
                 answer = implementation.function(*(arguments[a] for a in implementation.argnames))
-            except Exception as error:
+            except CODE_FAULTS as error:
                 self.broken[implementation.plugin_name] = f"{hook.__name__}: {_describe(error)}"
             else:
                 yield implementation.plugin_name, answer or ()
@@ -83,7 +83,7 @@ class Plugins:
             return load(target)
         except HowdahError:
             raise
-        except Exception as error:
+        except CODE_FAULTS as error:
             raise HowdahError(
                 f"The add-on {plugin} can't load its {what} {name!r}: {_describe(error)}. "
                 "Install what it lacks, or another version of it."
@@ -112,5 +112,5 @@ def installed_plugins() -> dict[str, list[str]]:
     return dict(sorted(plugins.items()))
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: BaseException) -> str:
     return str(error) if isinstance(error, HowdahError) else f"{type(error).__name__}: {error}"

@@ -14,7 +14,7 @@ from howdah.addons import check_version, register_addons
 from howdah.catalog import Catalog
 from howdah.component import Component, ComponentType, follow_links
 from howdah.embedded import EmbeddedRuntime
-from howdah.errors import HowdahError
+from howdah.errors import CODE_FAULTS, HowdahError
 from howdah.home import find_home
 from howdah.importer import IMPORTER
 from howdah.lock import Layout, Lock
@@ -82,7 +82,7 @@ class Runtime:
         for id in self.home.addons:
             try:
                 register_addons(plugins, self.boot(id), [self.component(id, "addon")])
-            except Exception as error:
+            except CODE_FAULTS as error:
                 plugins.broken[id] = str(error)
         return plugins
 

@@ -6,6 +6,13 @@ from howdah import hookspecs
 from howdah.cli.options import runtime_options
 from howdah.runtime import Runtime
 
+_OFFERING = (
+    hookspecs.howdah_commands,
+    hookspecs.howdah_component_types,
+    hookspecs.howdah_installers,
+    hookspecs.howdah_repository_kinds,
+)
+
 
 @click.command()
 @runtime_options
@@ -16,6 +23,8 @@ def addons(runtime: Runtime) -> None:
     """
     plugins = runtime.plugins
     details = dict(plugins.answers(hookspecs.howdah_details, runtime=runtime))
+    for offering in _OFFERING:
+        plugins.offers(offering)  # Finds out answers of the wrong shape.
     for name, plugin in plugins.manager.list_name_plugin():
         click.echo(name)
         for caller in plugins.manager.get_hookcallers(plugin) or ():
