@@ -13,7 +13,7 @@ import msgspec
 
 from howdah.component import Component, ComponentType
 from howdah.errors import HowdahError
-from howdah_hadoop import addresses
+from howdah_hadoop import addresses, environment
 from howdah_hadoop.sitefiles import Configuration, read_site_files
 
 if TYPE_CHECKING:
@@ -156,12 +156,14 @@ class HadoopConfiguration(ComponentType):
     def build(self, component: Component, runtime: Runtime) -> HadoopCluster:
         settings = component.settings(Settings)
         if settings.conf_dir:
-            folder = Path(os.path.expanduser(settings.conf_dir))
-            if not folder.is_absolute():
-                raise HowdahError(f"{component.where}: `conf_dir` must be an absolute path.")
-            site = read_site_files(folder)
+            site = _read_outside(Path(os.path.expanduser(settings.conf_dir)), component)
         else:
             site = read_site_files(runtime.folder(component.module) / component.name, component.id)
+        if settings.python_archive and settings.python.startswith("/"):
+            raise HowdahError(
+                f"{component.where}: with `python_archive`, `python` is a path inside the archive, "
+                'such as "bin/python3".'
+            )
         if (archive := settings.python_archive) and not archive.startswith("hdfs://"):
             if "://" in archive:
                 raise HowdahError(
@@ -193,3 +195,14 @@ class HadoopConfiguration(ComponentType):
             # Site files for HDFS alone are of use to the local engine, so they pass `check`.
             details["can't run jobs"] = str(refusal)
         return {name: value for name, value in details.items() if value}
+
+
+def _read_outside(folder: Path, component: Component) -> Configuration:
+    if not folder.is_absolute():
+        raise HowdahError(f"{component.where}: `conf_dir` must be an absolute path.")
+    try:
+        return read_site_files(folder)
+    except HowdahError as error:
+        own = component.id != environment.COMPONENT
+        origin = f"`conf_dir` in {component.where}" if own else "$HADOOP_CONF_DIR"
+        raise HowdahError(f"{error} The folder is named by {origin}.") from None

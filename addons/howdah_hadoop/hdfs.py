@@ -6,8 +6,9 @@ import errno
 import io
 import os
 import posixpath
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from howdah.errors import HowdahError
@@ -227,21 +228,37 @@ class Hdfs:
         ]
 
     def _put(self, path: str, content: bytes | BinaryIO, permission: int, replace: bool) -> None:
-        """A file is visible while it is written, so it gets its name only when it is whole."""
         from howdah_hadoop.transfer import upload
+        from howdah_hadoop.webhdfs import DataNodeError
 
+        source = io.BytesIO(content) if isinstance(content, bytes) else content
+        start = source.tell() if source.seekable() else None
+        failed_hosts: set[str] = set()
+        for attempt, pause in enumerate(self.pauses, 1):
+            time.sleep(pause)
+            try:
+                with self._draft(path) as draft:
+                    upload(self._web, draft, source, permission, failed_hosts)
+                    self.rename(draft, path, replace)
+                return
+            except DataNodeError:
+                if start is None or attempt == len(self.pauses):
+                    raise
+                source.seek(start)
+
+    @contextmanager
+    def _draft(self, path: str) -> Iterator[str]:
+        """A file is visible while it is written, so each attempt has a hidden name of its own."""
         hidden = f".howdah-{os.urandom(8).hex()}.tmp"
         draft = posixpath.join(posixpath.dirname(self._inner(path)), hidden)
-        source = io.BytesIO(content) if isinstance(content, bytes) else content
         try:
-            upload(self._web, draft, source, permission, self.pauses)
-            self.rename(draft, path, replace)
+            yield draft
         except BaseException as error:
             if not isinstance(error, ConnectionError):
                 with suppress(OSError, HowdahError):
                     self.remove(draft)
             if isinstance(error, OSError) and error.filename == self.absolute(draft):
-                raise OSError(error.errno, error.strerror, self.absolute(path)) from None
+                raise type(error)(error.errno, error.strerror, self.absolute(path)) from None
             raise
 
     def _error(self, code: int, path: str, text: str = "") -> OSError:

@@ -161,14 +161,17 @@ class Configuration(Mapping[str, str]):
 
     @cached_property
     def _secret_sources(self) -> set[str]:
-        """Where `password` is just `${x}`, x is a password too, whatever it is called."""
-        sources = set()
-        for key in filter(self._has_secret_name, self.raw):
-            while alias := _VARIABLE.fullmatch(self.raw.get(key, "").strip()):
-                key = _plain_name(alias[1])
-                if key in sources or key in _system_properties():
-                    break
-                sources.add(key)
+        """Where a password is written `${x}`, x is one too, whatever it is called."""
+        pending = [found[0] for text in self.raw.values() for found in SECRET_VALUE.finditer(text)]
+        # The parts of a path to a secret, such as ${fs.defaultFS}, are not themselves secret.
+        named = (text for key, text in self.raw.items() if self._has_secret_name(key))
+        pending += [text for text in named if "/" not in text]
+        sources, public = set(), _system_properties()
+        while pending:
+            for name in map(_plain_name, _VARIABLE.findall(pending.pop())):
+                if name not in sources and name not in public:
+                    sources.add(name)
+                    pending.append(self.raw.get(name, ""))
         return sources
 
     def _expansion(self, key: str) -> _Expansion:
@@ -212,7 +215,7 @@ class Configuration(Mapping[str, str]):
 def read_site_files(folder: Path, label: str | None = None) -> Configuration:
     """Read a folder's `*-site.xml`. Messages call the folder `label`."""
     label = label or str(folder)
-    files = {path.name: path for path in sorted(folder.glob("[!.]*-site.xml")) if path.is_file()}
+    files = {path.name: path for path in sorted(folder.glob("[!.]*-site.xml"))}
     if HADOOP_FILES[0] not in files:
         raise HowdahError(
             f"{label} holds no core-site.xml. Copy the cluster's *-site.xml files into it; "

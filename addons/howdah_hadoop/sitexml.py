@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 from xml.parsers import expat
 
 from howdah.errors import HowdahError
@@ -30,12 +32,14 @@ class SiteReader:
 
     def __init__(self, folder: Path, label: str) -> None:
         self.properties: list[Property] = []
-        self._folder = folder
+        self.folder = folder
         self._label = label
         self._bytes = self._files = 0
 
     def read(self, path: Path, includers: tuple[Path, ...] = (), depth: int = 0) -> None:
         """Add a file's properties."""
+        if not os.path.isfile(path):
+            raise HowdahError(f"{self.name(path)} is not a file. Put the file itself there.")
         try:
             with path.open("rb") as file:
                 content = file.read(MAX_BYTES + 1)
@@ -52,8 +56,8 @@ class SiteReader:
 
     def name(self, path: Path) -> str:
         """Name a file as its author knows it, which is not by its place in a cache."""
-        if path.is_relative_to(self._folder):
-            return f"{self._label}/{path.relative_to(self._folder)}"
+        if path.is_relative_to(self.folder):
+            return f"{self._label}/{path.relative_to(self.folder)}"
         return str(path)
 
 
@@ -124,13 +128,16 @@ class _Document:
             raise self._missing
 
     def _include(self, href: str) -> None:
-        url = urlsplit(href)
-        if url.scheme not in ("", "file") or not href:
+        if href.startswith("file:"):
+            href = unquote(href.removeprefix("file:").removeprefix("//"))
+        elif not href or re.match(r"\w+:", href):
             raise self._error("an include needs an `href` that names a file. Copy the file here.")
-        path = self._path.parent / (unquote(url.path) if url.scheme else href)
-        if not path.is_file():
+        # Hadoop looks on its class path first, where the folder of site files is.
+        places = [self._reader.folder / href, self._path.parent / href]
+        path = next(filter(os.path.isfile, places), None)
+        if not path:
             self._missing = self._error(
-                f"the included {self._reader.name(path)} is not a file. "
+                f"the included {self._reader.name(places[-1])} is not a file. "
                 "Add it, or give the include an <xi:fallback/>."
             )
         elif path.resolve() in self._trail:

@@ -6,7 +6,7 @@ import errno
 import io
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from http.client import HTTPException
 from typing import TYPE_CHECKING, BinaryIO, cast
 from urllib.parse import urlsplit
@@ -62,17 +62,17 @@ class Reader(io.RawIOBase):
     def readinto(self, buffer: WriteableBuffer) -> int:
         if self._position >= self._status.size or not memoryview(buffer):
             return 0
-        for attempt, pause in enumerate(self._files.pauses):
+        failed: set[str] = set()
+        for pause in self._files.pauses:
             if pause:
                 time.sleep(pause)
             try:
-                # A NameNode offers a dead DataNode for ten minutes, but it may be the only one.
-                self._reach_position(avoid=self._host if attempt % 2 else "")
+                self._reach_position(avoid=failed)
                 count = self._receive(buffer)
             except DataNodeError as error:
                 self._disconnect()
-                if not attempt % 2:
-                    failure = error
+                failed.add(self._host)
+                failure = error
             else:
                 self._position += count
                 return count
@@ -82,7 +82,7 @@ class Reader(io.RawIOBase):
         self._disconnect()
         super().close()
 
-    def _reach_position(self, avoid: str) -> None:
+    def _reach_position(self, avoid: set[str]) -> None:
         if self._response is None or not (
             0 <= self._position - self._stream_position <= _LONGEST_SKIP
         ):
@@ -91,7 +91,7 @@ class Reader(io.RawIOBase):
         while gap := self._position - self._stream_position:
             self._receive(bytearray(gap))
 
-    def _connect(self, avoid: str) -> None:
+    def _connect(self, avoid: set[str]) -> None:
         span = {"offset": self._position, "length": self._status.size - self._position}
         try:
             redirect = self._web.locate("GET", "OPEN", self._path, avoid, **span)
@@ -133,40 +133,27 @@ class Reader(io.RawIOBase):
 
 
 def upload(
-    web: WebHdfs, path: str, source: BinaryIO, permission: int, pauses: Sequence[float]
+    web: WebHdfs, path: str, source: BinaryIO, permission: int, failed_hosts: set[str]
 ) -> None:
-    """Create or replace a file. Only a source that can seek gets more than one attempt."""
-    start = source.tell() if source.seekable() else None
-    params = {"overwrite": "true", "permission": f"{permission:o}"}
-    host = ""
-    for attempt, pause in enumerate(pauses):
-        time.sleep(pause)
+    """Make one attempt to create a file. If it fails, the DataNode joins `failed_hosts`."""
+    faults: list[OSError] = []
+
+    def chunks() -> Iterator[bytes]:
         try:
-            redirect = web.locate("PUT", "CREATE", path, host if attempt % 2 else "", **params)
-            host = _host(redirect)
-            web.follow(redirect, path, _chunks(source))
-            return
-        except _SourceError as wrapper:
-            raise wrapper.args[0] from None
-        except DataNodeError as error:
-            if start is None:
-                raise
-            source.seek(start)
-            if not attempt % 2:
-                failure = error
-    raise failure
+            while chunk := source.read(_UPLOAD_CHUNK):
+                yield chunk
+        except OSError as error:
+            # Raised from here, `requests` would blame it on the network.
+            faults.append(error)
 
-
-class _SourceError(Exception):
-    """Carries a fault of the source past `requests`, which would blame the network."""
-
-
-def _chunks(source: BinaryIO) -> Iterator[bytes]:
+    redirect = web.locate("PUT", "CREATE", path, failed_hosts, permission=f"{permission:o}")
     try:
-        while chunk := source.read(_UPLOAD_CHUNK):
-            yield chunk
-    except OSError as error:
-        raise _SourceError(error) from error
+        web.follow(redirect, path, chunks())
+    except DataNodeError:
+        failed_hosts.add(_host(redirect))
+        raise
+    if faults:
+        raise faults[0]
 
 
 def _host(redirect: Response) -> str:

@@ -7,7 +7,8 @@ import os
 import re
 import ssl
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,13 +22,14 @@ _TRY_ANOTHER_NAMENODE = re.compile("Standby|Retriable|ObserverRetry")
 # Nearly every fault has status 403, and many have one class, so only the text tells them apart.
 _CAUSES = (
     ("SafeModeException|is in safe mode", errno.EROFS),
+    ("FileAlreadyExistsException", errno.EEXIST),
     ("ParentNotDirectory|is not a directory", errno.ENOTDIR),
     ("FileNotFoundException", errno.ENOENT),
     ("AccessControlException|SecurityException", errno.EACCES),
     ("QuotaExceededException", errno.EDQUOT),
     ("PathComponentTooLong|Pathname too long", errno.ENAMETOOLONG),
     ("directory is not empty", errno.ENOTEMPTY),
-    ("FileAlreadyExistsException", errno.EEXIST),
+    ("directory or file under source", errno.EINVAL),
     ("IllegalArgumentException|InvalidPathException|UnsupportedOperation", errno.EINVAL),
 )
 
@@ -124,11 +126,17 @@ class WebHdfs:
             pause = min(2 * pause, _LONGEST_PAUSE)
 
     def locate(
-        self, method: str, operation: str, path: str, avoid: str, **params: object
+        self, method: str, operation: str, path: str, avoid: Set[str], **params: object
     ) -> requests.Response:
-        """Ask the NameNode for a DataNode, on another host than `avoid` if that is given."""
+        """Ask the NameNode for a DataNode, if possible on none of the hosts to avoid."""
+        # A NameNode goes on offering a dead DataNode for ten minutes.
+        if avoid:
+            with suppress(OSError):
+                return self.call(
+                    method, operation, path, excludedatanodes=",".join(avoid), **params
+                )
         try:
-            return self.call(method, operation, path, excludedatanodes=avoid or None, **params)
+            return self.call(method, operation, path, **params)
         except OSError as error:
             if error.errno != errno.EIO:
                 raise
