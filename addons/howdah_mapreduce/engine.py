@@ -1,0 +1,89 @@
+"""What an engine is: it places tasks and moves opaque blocks between them, and nothing more.
+
+For each task it boots `howdah.embedded.EmbeddedRuntime` from the lock, sends whatever job code
+prints to a log, and runs `howdah_mapreduce.task.mapper.MapTask` or `.reducer.ReduceTask`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import threading
+    from pathlib import Path
+
+    from howdah.lock import Lock
+    from howdah.runtime import Runtime
+    from howdah_mapreduce.files import Files
+    from howdah_mapreduce.options import Options
+    from howdah_mapreduce.work import Split, Stage, TaskResult
+    from howdah_mapreduce.workers import Workers
+
+MAX_ATTEMPTS = 4
+
+
+class Killed(Exception):
+    """The run was asked to stop."""
+
+
+class Progress(NamedTuple):
+    """How far a run is."""
+
+    phase: str  # Such as "map" or "reduce".
+    fraction: float
+    counters: Mapping[str, Any] = {}
+
+
+class Context(NamedTuple):
+    """One run, as its engine sees it. Messages for the user go to the logger "howdah"."""
+
+    run: str
+    runtime: Runtime
+    cluster: Any  # What the configuration component of `--on` built; its `engine` names ours.
+    lock: Lock  # With packages pinned for the submitter; `runtime.provide` does other platforms.
+    libraries: Sequence[str]  # Import names that tasks need from Howdah's own environment.
+    options: Options
+    files: Files
+    scratch: Path  # Local, private, and removed after the run.
+    logs: Path  # For tasks' logs, each as `NAME.log`.
+    workers: Workers  # Local processes, booted from the lock.
+    stop: threading.Event  # Once it is set, end all tasks and raise `Killed`.
+    details: dict[str, Any]  # Facts for the run's record and `--json`, such as a tracking URL.
+
+
+class Engine:
+    """Runs the stages of one run. Creating it checks the options, and has no side effect."""
+
+    split_bytes: tuple[int, int]
+    """The least input that is worth a task of its own, and the most that one should get."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @property
+    def slots(self) -> int:
+        """The number of tasks that can run at once."""
+        raise NotImplementedError
+
+    def reaches(self, path: str) -> bool:
+        """Tell whether tasks can use a path. Other inputs are staged, and outputs fetched."""
+        raise NotImplementedError
+
+    def staging(self) -> str:
+        """Return a private folder that tasks reach, which `close` removes."""
+        raise NotImplementedError
+
+    def run(
+        self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
+    ) -> list[TaskResult]:
+        """Run a map task for each split, and then the stage's reducers, which may be none.
+
+        Return one result for each task, in task order, maps first. The files of exactly those
+        attempts are then in `stage.output`, beside those of earlier stages. Raise `JobFailed`
+        with the report of a `TaskFailure` that is not transient, or that used up its attempts.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Leave nothing running, and nothing of this run behind."""

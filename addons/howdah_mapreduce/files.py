@@ -1,0 +1,46 @@
+"""The file systems of one run, chosen by path."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from howdah_mapreduce.filesystem import Entry, FileSystem
+
+
+class Files:
+    """Connects on first use. A pickled copy, as tasks get it, knows those connected so far."""
+
+    def __init__(self, connect: Callable[[str], FileSystem]) -> None:
+        self._connect = connect
+        self.systems: dict[str, FileSystem] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"systems": self.systems}
+
+    def __getitem__(self, path: str) -> FileSystem:
+        root = root_of(path)
+        if root not in self.systems:
+            self.systems[root] = self._connect(path)
+        return self.systems[root]
+
+    def absolute(self, path: str) -> str:
+        """Return the one spelling of a path that a user gave."""
+        system = self[path]
+        path = system.absolute(path)
+        self.systems.setdefault(root_of(path), system)
+        return path
+
+    def copy(self, source: str, target: str) -> None:
+        """Copy a file, from any file system to any other."""
+        with self[source].open(source) as content:
+            self[target].write(target, content)
+
+    def walk(self, folder: str) -> Iterator[Entry]:
+        """Yield every file below a folder."""
+        for entry in self[folder].children(folder):
+            yield from self.walk(entry.path) if entry.is_folder else [entry]
+
+
+def root_of(path: str) -> str:
+    """Return a URL's `scheme://authority`, or "" for a plain path."""
+    scheme, is_url, rest = path.partition("://")
+    return f"{scheme}://{rest.partition('/')[0]}" if is_url and "/" not in scheme else ""

@@ -1,0 +1,173 @@
+"""A job as a flat list of steps, each with the parameter values that apply to it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from howdah.embedded import EmbeddedRuntime
+from howdah.errors import HowdahError, unknown
+from howdah_mapreduce.accumulators import Accumulator
+from howdah_mapreduce.declarations import declared
+from howdah_mapreduce.job import MapReduceJob, Step
+from howdah_mapreduce.params import REQUIRED, Parameter, parameters
+from howdah_mapreduce.shape import check_pipeline
+
+JOB_TYPE = "mapreduce.job"
+
+_FIRST_STEP_SETTINGS = ("input_format", "input_options", "skip_bad")
+_LAST_STEP_SETTINGS = ("output_format", "output_options", "compression")
+
+
+class Declared(NamedTuple):
+    """A job class, with the defaults that its component gives to its parameters."""
+
+    job: type[MapReduceJob]
+    defaults: Mapping[str, Any] = {}
+    folder: str = ""  # Where paths among the defaults start.
+
+
+class BoundStep(NamedTuple):
+    """One step. `names` are the classes and ids by which later steps may refer to it."""
+
+    job: type[MapReduceJob]
+    names: tuple[object, ...]
+    defaults: Mapping[str, Any]
+    fixed: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    reread: bool
+
+
+class Pipeline:
+    """A job's steps. A job without `steps` is its own only step."""
+
+    def __init__(self, job: type[MapReduceJob] | str, find: Callable[[str], Declared]) -> None:
+        self._find = find
+        self.steps = self._flatten(Step(job), ())
+
+    @classmethod
+    def from_lock(cls, runtime: EmbeddedRuntime) -> Pipeline:
+        """Load the locked component."""
+        return cls(runtime.lock.component, lambda id: find_job(runtime, id))
+
+    def parameters(self) -> dict[str, Parameter]:
+        """Return what a run can set. Steps that declare the same name share the value."""
+        found: dict[str, Parameter] = {}
+        for step in self.steps:
+            for name, parameter in parameters(step.job).items():
+                if name in step.defaults:
+                    parameter = parameter._replace(default=parameter.parse(step.defaults[name]))
+                if name not in step.fixed and (name not in found or parameter.default is REQUIRED):
+                    found[name] = parameter
+        return found
+
+    def accumulators(self) -> dict[str, Accumulator[Any]]:
+        """Return every accumulator at zero. Steps that declare the same name share the total."""
+        found: dict[str, Accumulator[Any]] = {}
+        for step in self.steps:
+            for name, accumulator in declared(step.job, Accumulator).items():
+                if type(found.setdefault(name, accumulator.blank())) is not type(accumulator):
+                    raise HowdahError(f"Two steps declare {name} differently. Rename one.")
+        return found
+
+    def instantiate(self, index: int, given: Mapping[str, Any]) -> MapReduceJob:
+        """Create a step's job, with its parameters set."""
+        step = self.steps[index]
+        job = step.job()
+        values = {**step.defaults, **given, **step.fixed}
+        for name, value in step.settings.items():
+            setattr(job, name, value)
+        for name, parameter in parameters(step.job).items():
+            if name in values:
+                setattr(job, name, parameter.parse(values[name]))
+            elif parameter.default is not REQUIRED and name not in step.settings:
+                default = parameter.default
+                setattr(job, name, list(default) if isinstance(default, list) else default)
+        return job
+
+    def check_given(self, given: Mapping[str, Any]) -> None:
+        """Refuse unknown parameters, and missing ones."""
+        known = self.parameters()
+        for name in given.keys() - known.keys():
+            raise unknown("parameter", name, known)
+        for name, parameter in known.items():
+            if parameter.default is REQUIRED and name not in given:
+                raise HowdahError(
+                    f"The parameter {name} ({parameter.type_name}) is required. "
+                    f"Pass it with -p {name}=VALUE."
+                )
+
+    def earlier(self, name: object, before: int) -> int:
+        """Return the number of the latest step before another that has this class or id."""
+        for index in reversed(range(before)):
+            if name in self.steps[index].names:
+                return index
+        raise HowdahError(
+            f"{self.steps[before].job.__name__} reads the step {getattr(name, '__name__', name)}, "
+            "which does not come before it. Put both in the `steps` of one job."
+        )
+
+    def _flatten(self, step: Step, outer: tuple[type, ...]) -> list[BoundStep]:
+        found = self._find(step.job) if isinstance(step.job, str) else Declared(step.job)
+        job, defaults = found.job, dict(found.defaults)
+        _require_job(job, f"A step of {outer[-1].__name__}" if outer else "The job")
+        if job in outer:
+            raise HowdahError(f"{job.__name__} is among its own steps. Remove it from them.")
+        if job.steps:
+            steps = list(self._inner_steps(job, (*outer, job)))
+        else:
+            steps = [BoundStep(job, (), {}, {}, {}, False)]
+        known = {name: p for inner in steps for name, p in parameters(inner.job).items()}
+        for name in (defaults.keys() | step.params.keys()) - known.keys():
+            raise unknown("parameter", name, known, job.__name__)
+        for name, value in defaults.items():
+            if known[name].kind == "path" and isinstance(value, str):
+                defaults[name] = os.path.join(found.folder, value)
+        steps[0] = steps[0]._replace(reread=steps[0].reread or step.reread)
+        steps[-1] = steps[-1]._replace(names=(*steps[-1].names, job, step.job))
+        return [
+            inner._replace(
+                defaults={**inner.defaults, **defaults}, fixed={**step.params, **inner.fixed}
+            )
+            for inner in steps
+        ]
+
+    def _inner_steps(self, job: type[MapReduceJob], outer: tuple[type, ...]) -> Iterator[BoundStep]:
+        check_pipeline(job)
+        if not isinstance(job.steps, list | tuple):
+            raise HowdahError(f"{job.__name__}.steps must be a list of job classes or ids.")
+        entries = [entry if isinstance(entry, Step) else Step(entry) for entry in job.steps]
+        steps = [inner for entry in entries for inner in self._flatten(entry, outer)]
+        own = parameters(job)
+        known = {name for inner in steps for name in parameters(inner.job)}
+        for name in own.keys() - known:
+            raise HowdahError(f"No step of {job.__name__} declares its parameter {name}.")
+        defaults = {name: p.default for name, p in own.items() if p.default is not REQUIRED}
+        for index, inner in enumerate(steps):
+            passed_on = [
+                *(_FIRST_STEP_SETTINGS if index == 0 or inner.reread else ()),
+                *(_LAST_STEP_SETTINGS if index == len(steps) - 1 else ()),
+            ]
+            settings = {name: getattr(job, name) for name in passed_on if _sets(job, name)}
+            yield inner._replace(
+                defaults={**inner.defaults, **defaults}, settings={**inner.settings, **settings}
+            )
+
+
+def find_job(runtime: EmbeddedRuntime, id: str) -> Declared:
+    """Load a job component's class."""
+    component = runtime.component(id, JOB_TYPE)
+    job = runtime.load(component, "class")
+    _require_job(job, f"The `class` in {component.where}")
+    folder = runtime.layout.modules[component.module]
+    return Declared(job, component.table.get("params", {}), folder)
+
+
+def _require_job(job: object, what: str) -> None:
+    if not (isinstance(job, type) and issubclass(job, MapReduceJob)):
+        raise HowdahError(f"{what} is {job!r}. It must be a subclass of MapReduceJob.")
+
+
+def _sets(job: type, name: str) -> bool:
+    return any(name in vars(base) for base in job.__mro__[: job.__mro__.index(MapReduceJob)])

@@ -1,0 +1,93 @@
+"""The plain data that passes between the submitter and tasks. It holds no job code."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from howdah_mapreduce.files import Files
+
+STEPS_FOLDER = "_steps"
+SKIPPED_FOLDER = "_skipped"
+
+
+class Range(NamedTuple):
+    """Bytes of one file, for one of a step's inputs."""
+
+    input: str  # The name of the map function.
+    name: str  # The file as the user knows it.
+    path: str  # Where tasks find it, which differs if it was staged.
+    size: int
+    start: int
+    end: int
+
+
+class Split(NamedTuple):
+    """The input of one map task, and the hosts that store most of it."""
+
+    ranges: Sequence[Range]
+    hosts: Sequence[str] = ()
+
+    @property
+    def size(self) -> int:
+        return sum(part.end - part.start for part in self.ranges)
+
+
+class Stage(NamedTuple):
+    """What all the tasks of one step have in common."""
+
+    run: str
+    step: int
+    params: Mapping[str, Any]
+    files: Files
+    output: str
+    memory: int  # Bytes for each task's Python process.
+    side_files: Mapping[str, str] = {}  # Paths on the submitter, which the engine must ship.
+    totals: bytes = b""  # The accumulators of earlier steps.
+    reducers: int = 0  # 0 makes the step map only.
+    buckets: int = 1  # For each reducer. Bucket b belongs to reducer b // buckets.
+    boundaries: bytes = b""  # The keys that part the buckets of an ordered step.
+    encoding: str | None = None
+    skip_limit: int = 0
+    record_limit: int | None = None
+    profile: bool = False
+
+
+class Site(NamedTuple):
+    """What an engine gives to one attempt at a task."""
+
+    output: str  # A folder for this attempt alone. The engine moves its files to `Stage.output`.
+    scratch: str  # A local folder, which the engine removes.
+    side_files: Mapping[str, str]  # `Stage.side_files` as local paths, with the same file names.
+    attempt: int = 1
+
+
+class Status(NamedTuple):
+    """How far a running task is."""
+
+    done: int  # Bytes of its split, or buckets of its reducer.
+    pulse: object  # Changes with each record or key, and so tells a slow task from a hung one.
+    counters: Mapping[str, int | float]
+
+
+class TaskResult(NamedTuple):
+    """What a successful attempt made."""
+
+    task: str  # Such as "map 3".
+    files: Sequence[str]  # Relative to the output folder.
+    accumulators: bytes
+    counters: Mapping[str, int | float]  # For display; totals come from `accumulators`.
+    records_read: int
+    records_written: int
+    skipped: int
+    profile: bytes = b""
+
+
+class TaskFailure(Exception):
+    """An attempt failed. Engines retry it if it is transient, and otherwise fail the run."""
+
+    def __init__(self, report: str, transient: bool = False) -> None:
+        super().__init__(report, transient)
+        self.report = report
+        self.transient = transient
