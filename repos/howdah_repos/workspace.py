@@ -68,9 +68,9 @@ class Workspace(Folder):
             tracked.remove(MARKER)
         is_link = memoize(lambda path: os.path.islink(folder / path))
         is_private = memoize(lambda path: _is_private(folder / path))
-        wanted = tracked | {MANIFEST}
-        wanted |= {p for p in untracked - {MARKER} if not any(map(is_private, [*parents(p), p]))}
-        for path in sorted(wanted):
+        for path in sorted(tracked | (untracked - {MARKER}) | {MANIFEST}):
+            if path not in tracked and any(map(is_private, [*parents(path), path])):
+                continue
             if path.endswith("/"):
                 raise submodule(folder.name, path.rstrip("/"))
             if not any(map(is_link, parents(path))):  # The index may predate the link.
