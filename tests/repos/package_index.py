@@ -98,6 +98,8 @@ class Index:
                     f'<a href="/{file.name}#sha256={sha256(file)}">{file.name}</a>'
                     for file in folder.glob(f"{self.path.split('/')[2]}-*")
                 )
+                if not page:
+                    return self.send_error(404)
                 self.send_response(200)
                 self.send_header("Content-Type", "text/html")
                 self.send_header("Cache-Control", "max-age=600")

@@ -1,7 +1,7 @@
 """Writes lock files into the user's working copy."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,14 +50,11 @@ def write_locks(folders: Sequence[Path], *, offline: bool, upgrade: bool) -> dic
     # Locking freezes what has been running. Only --upgrade moves on.
     preferred = [] if upgrade else _locked(folders) or preferences(None, memory.recall())
     uv = Uv(Platform.current(), offline=offline, refresh=upgrade)
-    together, python = _universal(Resolution(dependencies, others, uv), preferred)
-    agreed = [pin.requirement for pin in together]
-    locks = {
-        folder: Resolution({name: dependencies[name]}, {}, uv).solve(
-            agreed, ["--universal", python, "--generate-hashes"]
-        )
-        for name, folder in zip(names, folders, strict=True)
-    }
+    agreed, options = _universal(Resolution(dependencies, others, uv), preferred)
+    locks = {}
+    for folder in folders:
+        alone = Resolution({folder.name: dependencies[folder.name]}, {}, uv)
+        locks[folder] = uv.add_hashes(alone.solve(agreed, options), options)
     for folder, pins in locks.items():
         (folder / LOCK_FILE).write_text(lockfile.render(folder.name, pins), encoding="utf-8")
     return {folder / LOCK_FILE: len({p.name for p, _ in pins}) for folder, pins in locks.items()}
@@ -83,12 +80,13 @@ def _locked(folders: Sequence[Path]) -> list[str]:
     return [str(pin.requirement) for pin in pins]
 
 
-def _universal(resolution: Resolution, preferred: Iterable[str]) -> tuple[list[Pin], str]:
+def _universal(resolution: Resolution, preferred: Sequence[str]) -> tuple[list[Pin], list[str]]:
     """Resolve for every platform, from the oldest Python that the dependencies allow."""
-    *older, this = (
-        f"--python-version=3.{minor}" for minor in range(_OLDEST_PYTHON, sys.version_info.minor + 1)
-    )
-    for python in older:
+    minors = range(_OLDEST_PYTHON, sys.version_info.minor + 1)
+    # One version for all Pythons is best, but not at the price of one that is already in use.
+    common = ["--universal", f"--fork-strategy={'requires-python' if preferred else 'fewest'}"]
+    *older, this = ([*common, f"--python-version=3.{minor}"] for minor in minors)
+    for options in older:
         with suppress(NoSolution):
-            return resolution.solve(preferred, ["--universal", python]), python
-    return resolution.solve(preferred, ["--universal", this]), this
+            return resolution.solve(preferred, options), options
+    return resolution.solve(preferred, this), this

@@ -36,10 +36,10 @@ class Resolution:
         if own is not None and all(self._allows(Requirement(pin)) for pin in own):
             return list(own)
         log.info("Resolving dependencies for %s", platform)
-        chosen = {pin.name: str(bare(pin)) for pin, _ in self.solve(preferences(own, known))}
+        chosen = {pin.name: bare(pin) for pin, _ in self.solve(preferences(own, known))}
         if self._all_locked and (loose := sorted(chosen.keys() - self._locked().keys())):
             raise lockfile.out_of_date(list(self._locks), ", ".join(loose), platform)
-        return list(chosen.values())
+        return [str(pin) for pin in chosen.values()]
 
     def with_hashes(self, pins: Sequence[str]) -> list[str]:
         """Add to pins the hashes that lock files give for them."""

@@ -5,9 +5,12 @@ import re
 import subprocess
 import sys
 import textwrap
+import tomllib
 from collections.abc import Iterable, Sequence
+from importlib.metadata import distributions
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from howdah import cache
@@ -25,6 +28,7 @@ log = logging.getLogger("howdah")
 _COMPILE = """--deps --no-header --no-annotate --no-strip-extras --no-emit-index-url
     --no-emit-find-links --no-emit-build-options --no-emit-index-annotation""".split()  # noqa: SIM905
 _INSTALL = ["--no-deps", "--link-mode=copy", "--no-compile-bytecode", "--no-require-hashes"]
+_SINGLE_FILES = ("sdist", "archive")
 # A task runs the submitter's Howdah, so a package that requires it must not bring another.
 _WITHOUT_HOWDAH = "howdah; sys_platform == 'never'"
 
@@ -47,7 +51,7 @@ class Uv:
     def __init__(self, platform: Platform, *, offline: bool, refresh: bool = False) -> None:
         self.platform = platform
         self._offline = offline
-        self._refresh = refresh and not offline
+        self._refresh = refresh
 
     def compile(
         self,
@@ -65,10 +69,26 @@ class Uv:
                 f"--overrides={_write(folder / 'overrides.txt', [_WITHOUT_HOWDAH])}",
                 f"--output-file={result}",
                 *([] if "--universal" in options else ["--no-universal"]),
-                *(["--refresh"] if self._refresh else []),
             ]
             self._run("compile", [*arguments, *_COMPILE, *options], "resolve the dependencies")
             return read_pins(Path(result).read_text(encoding="utf-8"), "The resolved dependencies")
+
+    def add_hashes(self, pins: Sequence[Pin], options: Sequence[str]) -> list[Pin]:
+        """Give each pin the hashes of all its files, or none if one is unknown.
+
+        With find-links, uv's --generate-hashes covers one wheel, and so locks other platforms out.
+        """
+        with cache.scratch(FOLDERS) as folder:
+            arguments = [_write(folder / "pins.txt", pins), "--no-deps", "--format=pylock.toml"]
+            lock = tomllib.loads(self._run("compile", [*arguments, *options], "hash the packages"))
+        hashes = {}
+        for package in lock.get("packages", ()):
+            files = [*package.get("wheels", ()), *filter(None, map(package.get, _SINGLE_FILES))]
+            found = {file.get("hashes", {}).get("sha256") for file in files}
+            version = "" if "archive" in package else f"=={package.get('version')}"
+            if all(found):
+                hashes[f"{package['name']}{version}"] = [f"sha256:{each}" for each in sorted(found)]
+        return [Pin(pin, hashes.get(f"{pin.name}{pin.specifier}", [])) for pin, _ in pins]
 
     def install(self, pins: Sequence[str], target: Path) -> None:
         """Install exactly these pins in a folder."""
@@ -83,6 +103,7 @@ class Uv:
             except UvError as error:
                 built = re.search(r"built wheel `([^-`]+)-([^-`]+)\S* is not compat", error.reason)
                 raise (self._no_wheel(*built.groups()) if built else error) from None
+        _check_installed(pins, target)
         if self.platform != Platform.current():
             self._refuse_local_binaries(target)
 
@@ -100,13 +121,13 @@ class Uv:
             "such a wheel, or build one there and add it to your index or to UV_FIND_LINKS."
         )
 
-    def _run(self, command: str, arguments: list[str], purpose: str) -> None:
+    def _run(self, command: str, arguments: list[str], purpose: str) -> str:
         env, index_options = uv_settings()
         result = subprocess.run(
             [
                 *(find_uv_bin(), "pip", command, "--quiet", "--color=never"),
                 *("--python", sys.executable, "--no-python-downloads"),
-                *(["--offline"] if self._offline else []),
+                *(["--offline"] if self._offline else ["--refresh"] if self._refresh else []),
                 *uv_options(self.platform),
                 *index_options,
                 *arguments,
@@ -123,6 +144,7 @@ class Uv:
                 reason += "\nWith --offline, only what was downloaded before can be used."
             kind = NoSolution if "No solution found" in reason else UvError
             raise kind(f"Can't {purpose} for {self.platform}:", reason)
+        return result.stdout
 
 
 def is_pure(wheel: str, record: str) -> bool:
@@ -130,6 +152,17 @@ def is_pure(wheel: str, record: str) -> bool:
     tags = re.findall(r"^Tag: (\S+)", wheel, re.MULTILINE)
     has_binaries = re.search(r"\.(so(\.\d+)*|dylib),", record)
     return all(tag.endswith("-none-any") for tag in tags) and not has_binaries
+
+
+def _check_installed(pins: Sequence[str], target: Path) -> None:
+    versions = {canonicalize_name(d.name): d.version for d in distributions(path=[str(target)])}
+    for pin, _ in read_pins("\n".join(pins), "The pins"):
+        version = versions.get(canonicalize_name(pin.name))
+        if not (version and pin.specifier.contains(version, prereleases=True)):
+            raise HowdahError(
+                f"Your uv settings override or exclude {pin.name}, so the job would not get {pin}. "
+                "Remove that setting, or run Howdah outside the project that has it."
+            )
 
 
 def _write(file: Path, lines: Iterable[object]) -> str:
