@@ -23,7 +23,7 @@ pytestmark = pytest.mark.cluster
 
 @pytest.fixture
 def fs(sandbox):
-    return connect("hdfs:///", Runtime(), None)
+    return connect(sandbox.cluster.hdfs, Runtime(), None)
 
 
 @pytest.fixture
