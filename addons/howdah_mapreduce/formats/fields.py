@@ -28,9 +28,11 @@ def _rare_field_text(value: object) -> str:
 
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
+    if isinstance(value, str):
+        return str.__str__(value)  # What `str.join` takes, whatever a subclass prints.
     if isinstance(value, enum.Enum):
         return field_text(value.value)
-    if isinstance(value, str | numbers.Number | datetime.timedelta | os.PathLike):
+    if isinstance(value, numbers.Number | datetime.timedelta | os.PathLike):
         return str(value)
     if isinstance(value, bytes | bytearray):
         raise DataError('Bytes are not text. Decode them, or set output_format = "bytes".')
@@ -45,16 +47,21 @@ def join_plain(rows: list[Any], separator: str) -> bytes | None:
     if set(map(type, rows)) != {tuple} or len(widths := set(map(len, rows))) != 1:
         return None
     (width,) = widths
+    try:
+        data = _join(rows, width, separator).encode()
+    except (TypeError, UnicodeEncodeError):
+        return None
+    separated = _count(data, separator.encode()) == (width - 1) * len(rows)
+    return data if separated and has_lines(data, len(rows)) else None
+
+
+def _join(rows: list[Any], width: int, separator: str) -> str:
+    if all(type(field) is str for field in rows[0]):
+        return "\n".join([*map(separator.join, rows), ""])
     fields = tuple(chain.from_iterable(rows))
     if not PLAIN.issuperset(map(type, fields)):
-        return None
-    template = separator.replace("%", "%%").join(["%s"] * width) + "\n"
-    try:
-        data = (template * len(rows) % fields).encode()
-    except UnicodeEncodeError:
-        return None
-    separated = _count(data, separator.encode()) == len(fields) - len(rows)
-    return data if separated and has_lines(data, len(rows)) else None
+        raise TypeError("A field needs `field_text`.")
+    return (separator.replace("%", "%%").join(["%s"] * width) + "\n") * len(rows) % fields
 
 
 def has_lines(data: bytes, count: int) -> bool:
@@ -63,7 +70,8 @@ def has_lines(data: bytes, count: int) -> bool:
 
 
 def _count(data: bytes, separator: bytes) -> int:
-    return data.count(separator)
+    # `replace` searches with memchr, which makes it quicker than `count`.
+    return (len(data) - len(data.replace(separator, b""))) // len(separator)
 
 
 def encode_text(text: str, record: object) -> bytes:

@@ -43,7 +43,7 @@ class JsonlInput(LineInput):
     def _parse_block(self, block: Block) -> list[Any] | None:
         # Not `decode_lines`, which takes any white space for the end of a line.
         try:
-            return list(map(_decode, block.text_lines()))
+            return block.map_lines(_decode)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return None
 
@@ -57,7 +57,8 @@ class JsonlOutput(LineOutput):
     def _encode(self, record: Any) -> bytes:
         try:
             data = _encoder.encode(record)
-            _check(record)
+            if type(record) not in _EXACT:
+                _check(record)
         except UnicodeEncodeError as error:
             raise lone_surrogate(error, record) from None
         except (TypeError, ValueError, RecursionError, msgspec.EncodeError) as error:

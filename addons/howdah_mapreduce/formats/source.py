@@ -6,11 +6,13 @@ A line belongs to the piece in which it starts. Lines end at LF, CRLF or CR.
 from __future__ import annotations
 
 import codecs
+import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
+from typing import Any
 
-from howdah_mapreduce.errors import BadRecord
+from howdah_mapreduce.errors import BadRecord, DataError
 from howdah_mapreduce.formats.base import BLOCK_BYTES, MAX_RECORD_BYTES, Piece, too_large
 from howdah_mapreduce.formats.compression import contents, is_compressed
 from howdah_mapreduce.formats.encoding import UTF8, as_utf8, check_start, is_splittable
@@ -50,6 +52,13 @@ class Block:
         self._count = len(lines)
         return lines
 
+    def map_lines(self, parse: Callable[[Any], Any]) -> list[Any]:
+        """Apply a function that takes text or UTF-8, and ignores a line end, to every line."""
+        as_stored = self.source.encoding == UTF8 and b"\r" not in self.data
+        records = list(map(parse, io.BytesIO(self.data) if as_stored else self.text_lines()))
+        self._count = len(records)
+        return records
+
     def count(self) -> int:
         """Return the number of lines."""
         return self._count or len(self.byte_lines())
@@ -63,9 +72,12 @@ class Block:
 
     def after(self, count: int) -> Block:
         """Return the block without its first lines."""
-        offset = self.start_of(count)
-        data = self.data[offset - self.offset :]
-        return Block(self.source, data, offset, self.origin, self.line + count)
+        cut = 0
+        for _ in range(count):
+            cut = _line_end(self.data, cut) or len(self.data)
+        return Block(
+            self.source, self.data[cut:], self.offset + cut, self.origin, self.line + count
+        )
 
     def place(self, index: int) -> str:
         """Say where a line is."""
@@ -125,6 +137,10 @@ class Source:
             if following >= end:
                 return
             offset, line = following, line + block.count()
+        if self._splittable and offset < min(end, self.piece.size):
+            raise DataError(
+                "The file has shrunk since the run began. Run again once it is at rest."
+            )
 
     def progress(self, block: Block) -> int:
         """Return how many of the piece's stored bytes were used up since the last call."""
