@@ -186,6 +186,7 @@ def test_a_second_sandbox_from_a_killed_start_to_down(sandbox, howdah, tmp_path,
         assert "sandbox/old" in howdah("list").stdout
         box = RunningSandbox(control, control.status().cluster, state)
         assert "&lt;a&gt; &amp; b" in Path(box.cluster.configuration, "core-site.xml").read_text()
+        assert "<a>" not in howdah("sandbox", "status", "--json").stdout
         members = run_a_task_that_never_ends(box)
 
         os.kill(control.status().servers["nodemanager1"], signal.SIGKILL)

@@ -1,5 +1,6 @@
 """Start, inspect and end a sandbox."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Mapping
@@ -32,7 +33,8 @@ class Cluster(msgspec.Struct, frozen=True):
     """What to give to `--on`."""
     version: str
     nodes: int
-    extra_settings: dict[str, str]
+    fingerprint: str
+    """Stands for the options that it was started with, since a setting may be a password."""
     java: str
     configuration: str
     """The folder of site files for clients, fit for $HADOOP_CONF_DIR."""
@@ -97,8 +99,7 @@ class Sandbox:
         with self._lock():
             status = self.status()
             if status.cluster and status.is_up:
-                self._refuse_changes(status.cluster, line, nodes, extra)
-                return status.cluster
+                return _unchanged(status.cluster, _fingerprint(line, nodes, extra))
             java = find_java(line)
             agent, *jars = fetch_jars(AGENT | line.servers, offline=offline)
             self._remove()
@@ -148,7 +149,7 @@ class Sandbox:
             component=f"{MODULE}/{self.name}",
             version=line.version,
             nodes=nodes,
-            extra_settings=extra,
+            fingerprint=_fingerprint(line, nodes, extra),
             java=str(java.program),
             configuration=str(self._site_folder),
             class_path=":".join(class_path(folder)),
@@ -161,16 +162,6 @@ class Sandbox:
         self._offer(settings)
         self._record.write_bytes(msgspec.json.encode(cluster))
         return cluster
-
-    def _refuse_changes(
-        self, cluster: Cluster, line: Line, nodes: int, extra: dict[str, str]
-    ) -> None:
-        if (cluster.version, cluster.nodes, cluster.extra_settings) != (line.version, nodes, extra):
-            raise HowdahError(
-                f"{cluster.component} is up with other options (Hadoop {cluster.version}, "
-                f"--nodes {cluster.nodes}, {len(cluster.extra_settings)} -D settings). End it "
-                "with `howdah sandbox down`, or start another beside it with --name."
-            )
 
     def _remove(self) -> None:
         self._offer(None)
@@ -201,6 +192,21 @@ class Sandbox:
 def sandboxes() -> list[Sandbox]:
     """Those that are up, or have left files behind."""
     return [Sandbox(folder.name) for folder in sorted(clusters_folder().glob("[a-z]*/"))]
+
+
+def _fingerprint(line: Line, nodes: int, extra: dict[str, str]) -> str:
+    options = (line.version, nodes, sorted((line.settings | extra).items()))
+    return hashlib.sha256(ascii(options).encode()).hexdigest()[:8]
+
+
+def _unchanged(cluster: Cluster, fingerprint: str) -> Cluster:
+    if cluster.fingerprint != fingerprint:
+        raise HowdahError(
+            f"{cluster.component} is up with other options (Hadoop {cluster.version}, --nodes "
+            f"{cluster.nodes}, and any -D). End it with `howdah sandbox down`, or start another "
+            "beside it with --name."
+        )
+    return cluster
 
 
 def _declaration(name: str) -> str:

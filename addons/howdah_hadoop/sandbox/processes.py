@@ -7,6 +7,7 @@ process id. So none is missed after a crash, and no stranger that has been given
 import contextlib
 import hashlib
 import ipaddress
+import os
 import time
 from pathlib import Path
 
@@ -35,10 +36,11 @@ def processes(folder: Path) -> list[psutil.Process]:
 def running_services(folder: Path) -> dict[str, int]:
     """The process ids of the live servers, by name."""
     services: dict[str, int] = {}
-    # A server's helpers inherit its name, so the oldest process that bears it is the server.
-    for process, service in sorted(_marked(folder), key=lambda item: item[0].create_time()):
-        if service:
-            services.setdefault(service, process.pid)
+    for process, service in _marked(folder):
+        # A server's helpers inherit its name, but only the server leads a session.
+        with contextlib.suppress(ProcessLookupError):
+            if service and os.getsid(process.pid) == process.pid:
+                services[service] = process.pid
     return services
 
 
