@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howdah.errors import HowdahError
-from howdah.packages import Platform
+from howdah.packages import Need, Platform
+from howdah_repos.packages.installer import UvInstaller
 from howdah_repos.packages.platforms import uv_options
 from howdah_repos.packages.requirements import parse
 from tests.repos.package_index import HERE, NODE, NODE_TAG, files_holding, index, provide
@@ -175,6 +176,15 @@ def test_platforms_agree_where_they_can(index):
     assert provide(NODE, job=wanted).pins == ["apple==1", "pear==1"]
     provide(job=wanted, upgrade=True)
     assert provide(NODE, job=wanted).pins == ["apple==2", "pear==1"]
+
+
+def test_one_upgrade_serves_this_machine_and_then_the_cluster(index, tmp_path):
+    index.wheel("apple", "1")
+    index.wheel("apple", "2", tag=NODE_TAG)
+    installer = UvInstaller(offline=False, upgrade=True)
+    for platform in (HERE, NODE):
+        pins, _ = installer.for_modules({"job": Need(["apple"], tmp_path, "one")}, platform)
+        assert pins == ["apple==1"]
 
 
 def test_requirements_for_other_platforms_give_an_empty_folder(index):

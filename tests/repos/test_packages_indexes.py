@@ -8,6 +8,7 @@ import pytest
 
 from howdah.errors import HowdahError
 from howdah_repos.packages.indexes import uv_settings
+from howdah_repos.packages.locking import write_locks
 from tests.repos.package_index import Index, files_holding, index, provide
 from tests.support import write
 
@@ -81,9 +82,14 @@ def test_uvs_index_outranks_pips_and_its_output_settings_do_no_harm(served, monk
         generate-hashes = true
         require-hashes = true
         compile-bytecode = true
+        output-file = "mine.txt"
     """
     write(os.environ["XDG_CONFIG_HOME"], {"uv/uv.toml": config})
     monkeypatch.setenv("PIP_INDEX_URL", "http://127.0.0.1:1/simple")
+    assert provide(job=["apple"]).pins == ["apple==1"]
+    module = write("job", {"module.toml": 'dependencies = ["apple"]'}).absolute()
+    write_locks([module], offline=False, upgrade=False)
+    assert not files_holding("127.0.0.1", module) and not os.path.exists("mine.txt")
     assert provide(job=["apple"]).pins == ["apple==1"]
 
 

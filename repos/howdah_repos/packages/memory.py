@@ -31,20 +31,20 @@ class Memory:
         self.key = digest([requirements, self.lock_files])
         folder = state_dir("pins")
         self._shared = folder / self.key
-        self._own = folder / digest([self.key, {name: need.tree for name, need in needs.items()}])
+        self.own = folder / digest([self.key, {name: need.tree for name, need in needs.items()}])
 
     def recall(self) -> PinsByPlatform:
         """Return the pins of each platform, the earliest choice first."""
-        own, shared = _read(self._own), _read(self._shared)
+        own, shared = _read(self.own), _read(self._shared)
         return shared if own.items() <= shared.items() else own
 
     def keep(self, pins: PinsByPlatform, *, newest: bool = False) -> None:
         """Bind pins to this code. New code gets them too, unless it has been given newer ones."""
-        own, shared = _read(self._own), _read(self._shared)
+        own, shared = _read(self.own), _read(self._shared)
         if pins != shared and (newest or own.items() <= shared.items()):
             write_json(self._shared, pins)
         if pins != own:
-            write_json(self._own, pins)
+            write_json(self.own, pins)
 
 
 def read_lock_file(folder: Path) -> str | None:

@@ -79,8 +79,10 @@ class Uv:
         With find-links, uv's --generate-hashes covers one wheel, and so locks other platforms out.
         """
         with cache.scratch(FOLDERS) as folder:
-            arguments = [_write(folder / "pins.txt", pins), "--no-deps", "--format=pylock.toml"]
-            lock = tomllib.loads(self._run("compile", [*arguments, *options], "hash the packages"))
+            result = folder / "pylock.toml"
+            arguments = [_write(folder / "pins.txt", pins), "--no-deps", f"--output-file={result}"]
+            self._run("compile", [*arguments, *options], "hash the packages")
+            lock = tomllib.loads(result.read_text(encoding="utf-8"))
         hashes = {}
         for package in lock.get("packages", ()):
             files = [*package.get("wheels", ()), *filter(None, map(package.get, _SINGLE_FILES))]
@@ -121,7 +123,7 @@ class Uv:
             "such a wheel, or build one there and add it to your index or to UV_FIND_LINKS."
         )
 
-    def _run(self, command: str, arguments: list[str], purpose: str) -> str:
+    def _run(self, command: str, arguments: list[str], purpose: str) -> None:
         env, index_options = uv_settings()
         result = subprocess.run(
             [
@@ -144,7 +146,6 @@ class Uv:
                 reason += "\nWith --offline, only what was downloaded before can be used."
             kind = NoSolution if "No solution found" in reason else UvError
             raise kind(f"Can't {purpose} for {self.platform}:", reason)
-        return result.stdout
 
 
 def is_pure(wheel: str, record: str) -> bool:
