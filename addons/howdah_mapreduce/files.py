@@ -1,7 +1,7 @@
 """The file systems of one run, chosen by path."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from howdah_mapreduce.filesystem import Entry, FileSystem
 
@@ -29,15 +29,30 @@ class Files:
         self.systems.setdefault(root_of(path), system)
         return path
 
-    def copy(self, source: str, target: str) -> None:
-        """Copy a file, from any file system to any other."""
+    def copy(self, source: str, target: str, check: Callable[[], None] = lambda: None) -> None:
+        """Copy a file, from any file system to any other. `check` may raise to end it early."""
         with self[source].open(source) as content:
-            self[target].write(target, content)
+            self[target].write(target, cast("BinaryIO", _Checked(content, check)))
 
     def walk(self, folder: str) -> Iterator[Entry]:
         """Yield every file below a folder."""
         for entry in self[folder].children(folder):
-            yield from self.walk(entry.path) if entry.is_folder else [entry]
+            yield from self.walk(entry.path) if entry.is_folder and not entry.link else [entry]
+
+
+class _Checked:
+    """A file that calls a function before each read."""
+
+    def __init__(self, file: BinaryIO, check: Callable[[], None]) -> None:
+        self._file = file
+        self._check = check
+
+    def read(self, size: int = -1) -> bytes:
+        self._check()
+        return self._file.read(size)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
 
 
 def root_of(path: str) -> str:

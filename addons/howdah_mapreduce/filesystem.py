@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     is_folder: bool
     size: int
     modified: float
+    link: str = ""  # The real path, if this is a symbolic link.
 
 
 class Extent(NamedTuple):

@@ -37,6 +37,8 @@ class MapReduceJob:
     """`sum`, `min` or `max`. It replaces `combine`, and `reduce` if there is none."""
     ordered: bool = False
     """The part files, read in name order, are sorted by key."""
+    sorted_parts: bool = False
+    """Each reducer gets all its keys in order, as in Hadoop. It costs time on large inputs."""
     descending: bool = False
     """Reverses the order of the keys."""
     top: int | None = None
@@ -56,7 +58,7 @@ class MapReduceJob:
 
     def map(self, record: Any, /) -> Iterable[Any] | None:
         """Yield `(key, value)` pairs or, if the job is map only, output records."""
-        yield record
+        return [record]
 
     def setup_map(self) -> None:
         """Prepare a map task."""

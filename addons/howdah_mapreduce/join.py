@@ -18,7 +18,7 @@ class JoinJob(MapReduceJob):
 
     def join(self, key: Any, left: Any, right: Any, /) -> Iterable[Any] | None:
         """Yield the records for one match. A missing side is its default."""
-        yield key, left, right
+        return [(key, left, right)]
 
     def reduce(self, key: Any, values: Any) -> Iterator[Any]:
         # The map task wraps a right value in a list of one, and a left value in a tuple of one.

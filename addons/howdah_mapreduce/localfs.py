@@ -21,9 +21,8 @@ class LocalFileSystem:
             return None
 
     def children(self, folder: str) -> list[Entry]:
-        paths = [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
-        # A dangling link is listed, so that reading it fails, and it is not quietly left out.
-        return [self.stat(path) or Entry(path, False, 0, 0) for path in paths]
+        with os.scandir(folder) as found:
+            return sorted(map(_child, found))
 
     def extents(self, file: Entry) -> list[Extent]:
         return []
@@ -61,6 +60,14 @@ def connect(url: str, runtime: Any, cluster: Any) -> LocalFileSystem:
     if url.startswith("file://") and not url.startswith("file:///"):
         raise HowdahError(f"{url} names a host. Write file:///PATH, or just the path.")
     return LocalFileSystem()
+
+
+def _child(found: os.DirEntry[str]) -> Entry:
+    try:
+        entry = _entry(found.path)
+    except OSError:  # Such as a dangling link. It is listed, so that it is not quietly left out.
+        entry = Entry(found.path, False, -1, 0)
+    return entry._replace(link=os.path.realpath(found.path)) if found.is_symlink() else entry
 
 
 def _entry(path: str) -> Entry:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
 from howdah_mapreduce.accumulators import Accumulator
-from howdah_mapreduce.declarations import declared
+from howdah_mapreduce.declarations import InputSpec, declared
 from howdah_mapreduce.job import MapReduceJob, Step
 from howdah_mapreduce.params import REQUIRED, Parameter, parameters
 from howdah_mapreduce.shape import check_pipeline
@@ -97,6 +97,14 @@ class Pipeline:
                     f"The parameter {name} ({parameter.type_name}) is required. "
                     f"Pass it with -p {name}=VALUE."
                 )
+
+    def source(self, index: int, function: str, spec: InputSpec) -> int | str:
+        """Return what a map function reads: an earlier step, or an input ("" is the unnamed)."""
+        if spec.step:
+            return self.earlier(spec.step, index)
+        if function != "map":
+            return function
+        return index - 1 if index and not self.steps[index].reread else ""
 
     def earlier(self, name: object, before: int) -> int:
         """Return the number of the latest step before another that has this class or id."""

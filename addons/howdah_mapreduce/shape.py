@@ -79,7 +79,9 @@ def _has(job: MapReduceJob, method: str) -> bool:
 def _naming_faults(job: type[MapReduceJob]) -> Iterator[str]:
     attributes, params = members(job), parameters(job)
     for theirs, ours in _ELSEWHERE.items():
-        if callable(attributes.get(theirs)) and attributes.get(ours) is vars(MapReduceJob).get(ours):
+        if callable(attributes.get(theirs)) and attributes.get(ours) is vars(MapReduceJob).get(
+            ours
+        ):
             yield f"`{theirs}` would never be called. Name it `{ours}`."
     for name in params.keys() & {"steps", *_METHODS[:5], *_HOOKS, *_SET_BY_TASKS}:
         yield f"`{name}` has a meaning for every job. Give the parameter another name."

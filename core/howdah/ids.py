@@ -10,7 +10,7 @@ from howdah.errors import HowdahError
 _LIBRARIES = frozenset(
     """backports certifi charset_normalizer click docopt filelock git gitdb hdfs idna
     importlib_metadata markdown_it mdurl msgspec packaging platformdirs pluggy pyarrow pygments
-    pytest requests rich six smmap typing_extensions urllib3 uv zipp
+    psutil pytest requests rich six smmap typing_extensions urllib3 uv zipp
     happybase thriftpy2 pyspark py4j""".split()  # noqa: SIM905
 )
 

@@ -134,7 +134,7 @@ class Task:
         return self._parts.open(stem, kind, options, compression)
 
     def _visit(self, items: list[Any]) -> Iterator[Any]:
-        """Return an iterator over records or keys, from which a failure can tell the current one."""
+        """Iterate over records or keys, so that a failure can tell the current one."""
         self._items, self._cursor = items, iter(items)
         return self._cursor
 

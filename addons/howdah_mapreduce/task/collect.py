@@ -10,6 +10,7 @@ The loops here run once for each pair, so they check exact types inline and leav
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -296,10 +297,8 @@ class Top(Collector):
             count += 1
         del pairs[count:]
         pairs.sort(key=repr)
-        try:
+        with suppress(TypeError):  # Dicts have no order, and then that of their text stands.
             pairs[:] = sorted(pairs, key=lambda pair: order_key(pair[1]))
-        except TypeError:
-            pass  # Values such as dicts have no order, and then that of their text stands.
         sort(pairs, lambda pair: pair[0], self._descending)
         del pairs[self._count :]
 

@@ -15,7 +15,8 @@ _Item = TypeVar("_Item")
 _ALWAYS_PLAIN = frozenset({str, int, bytes, type(None)})
 _NONE, _NUMBER, _STR, _BYTES, _TIME, _TUPLE, _OTHER = range(7)
 _RANKS: dict[type, int] = {type(None): _NONE, str: _STR, bytes: _BYTES, tuple: _TUPLE}
-_REMEDIES = {list: "a tuple", set: "tuple(sorted(...))", frozenset: "tuple(sorted(...))"}
+_REMEDIES = {"list": "a tuple", "set": "tuple(sorted(...))", "frozenset": "tuple(sorted(...))"}
+_USUAL_KEYS = "None, a number, str, bytes, a date or time, or a tuple of them"
 
 
 def is_plain(key: Any) -> bool:
@@ -38,9 +39,8 @@ def is_plain(key: Any) -> bool:
         return _is_plain_time(key)
     if rank == _OTHER:
         raise DataError(
-            f"A {kind.__name__} can't be a key or part of one: {key!r:.80}. Use "
-            + _REMEDIES.get(kind, "None, a number, str, bytes, a date or time, or a tuple of them")
-            + "."
+            f"A {kind.__name__} can't be a key or part of one: {key!r:.80}. "
+            f"Use {_REMEDIES.get(kind.__name__, _USUAL_KEYS)}."
         )
     return False
 
@@ -107,7 +107,8 @@ def _rank(kind: type) -> int:
             rank = _TIME
         elif base in (str, bytes, tuple):
             # A subclass with its own idea of equality would not be grouped by it. numpy's agrees.
-            usual = kind.__eq__ is base.__eq__ or kind.__module__ == "numpy"
+            owner = next(above for above in kind.__mro__ if "__eq__" in vars(above))
+            usual = owner is base or kind.__module__ == "numpy"
             rank = _RANKS[base] if usual else _OTHER
     _RANKS[kind] = rank
     return rank

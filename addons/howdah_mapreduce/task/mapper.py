@@ -111,19 +111,23 @@ class MapTask(Task):
             counts.count(keys)
         except DataError:
             # The keys came from many records. Go over those again, to fail at the right one.
-            for key, _ in chain.from_iterable(map(self._map_function("map"), self._visit(self._items))):
+            for key, _ in chain.from_iterable(
+                map(self._map_function("map"), self._visit(self._items))
+            ):
                 is_plain(key)
             raise
 
     def _batches(self, input: str, ranges: Iterable[Range]) -> Iterator[Iterator[Any]]:
-        reader, left = self._reader(input), self.stage.record_limit
-        for self._range in ranges:
-            self.job.input_name = self._range.name
-            for self._batch in self._read(reader, self._range):
-                records = self._batch.records[:left] if left else self._batch.records
+        reader = self._reader(input)
+        left = None if isinstance(reader, StepInput) else self.stage.record_limit
+        for part in ranges:
+            self._range, self.job.input_name = part, part.name
+            for batch in self._read(reader, part):
+                self._batch = batch
+                records = batch.records[:left] if left else batch.records
                 yield self._visit(records)
                 self._visit([])
-                self.done += self._batch.size
+                self.done += batch.size
                 self.records_read += len(records)
                 if left and not (left := left - len(records)):
                     return
@@ -133,8 +137,8 @@ class MapTask(Task):
         return reader.read(Piece(part.name, part.size, part.start, part.end, opener), self._skip)
 
     def _reader(self, input: str) -> InputFormat:
-        spec, step = self.shape.inputs[input], self.stage.step
-        if spec.step or (input == "map" and step and not self.pipeline.steps[step].reread):
+        spec = self.shape.inputs[input]
+        if isinstance(self.pipeline.source(self.stage.step, input, spec), int):
             return StepInput()
         kind = load(self.runtime.lock.plugins[f"input format {spec.format}"])
         reader: InputFormat = kind(**{"encoding": self.stage.encoding, **spec.options})
@@ -162,7 +166,9 @@ class MapTask(Task):
         self._skipped_file.write([{**entry, "record": _as_text(record)}])
 
     def _locate(self, error: BaseException) -> tuple[str, Any]:
-        place, record = (error.place, error.record) if isinstance(error, DataError) else ("", NO_RECORD)
+        place, record = (
+            (error.place, error.record) if isinstance(error, DataError) else ("", NO_RECORD)
+        )
         if not place and self._batch and (index := self._current()) is not None:
             return self._batch.place(index), self._items[index]
         return place, record

@@ -38,7 +38,9 @@ class ReduceTask(Task):
             self._reduce_bucket(map(itemgetter(1), its_blocks), self._grouper, writer)
         self.records_written += writer.write(iter(yielding(job.finish_reduce)()))
 
-    def _reduce_bucket(self, blocks: Iterator[bytes], grouper: Grouper, writer: OutputFormat) -> None:
+    def _reduce_bucket(
+        self, blocks: Iterator[bytes], grouper: Grouper, writer: OutputFormat
+    ) -> None:
         job = self.job
         if job.top is not None:
             top = Top(job.top, job.descending, lambda pairs: self._write(writer, pairs))

@@ -1,0 +1,139 @@
+"""`howdah run`."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import click
+
+from howdah.cli.options import component_ids, echo_json, json_option, runtime_options
+from howdah.errors import HowdahError
+from howdah.runtime import Runtime
+from howdah_mapreduce.cli.progress import follow, show_messages
+from howdah_mapreduce.run import Result
+from howdah_mapreduce.submission import submit
+
+_EXIT_STATUS = {"succeeded": 0, "failed": 1, "killed": 130}
+_COUNTERS_SHOWN = 40
+
+
+@click.command()
+@click.argument("id", shell_complete=component_ids("mapreduce.job"))
+@click.option(
+    "-i",
+    "--input",
+    "inputs",
+    multiple=True,
+    metavar="[NAME=]PATH",
+    help="A file, folder, glob or hdfs:// URL. Repeat it for more.",
+)
+@click.option("-o", "--output", metavar="FOLDER", help="Without it, the records are printed.")
+@click.option("-p", "--param", "params", multiple=True, metavar="NAME=VALUE", help="A parameter.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier output, after success.")
+@click.option(
+    "--on", metavar="CLUSTER", shell_complete=component_ids(), help="Run on this cluster."
+)
+@click.option("--workers", type=int, help="Tasks at once. Locally, one for each core.")
+@click.option("--reducers", type=int, help="Reduce tasks, and so part files.")
+@click.option("--memory", metavar="SIZE", help="For each worker. The default is 512M.")
+@click.option("--split-size", metavar="SIZE", help="Input for each map task.")
+@click.option("--encoding", metavar="NAME", help="Of text input. The default is UTF-8.")
+@click.option("--skip-bad", type=int, metavar="N", help="Skip and save up to N bad records.")
+@click.option("--limit", type=int, metavar="N", help="Try the first N records of each input.")
+@click.option("--debug", is_flag=True, help="Give the job the terminal, and debug its failure.")
+@click.option("--profile", is_flag=True, help="Show where the tasks spend their time.")
+@click.option("--queue", metavar="NAME", help="The cluster's queue.")
+@click.option("--priority", metavar="LEVEL", help="A number, or from VERY_LOW to VERY_HIGH.")
+@click.option("-D", "properties", multiple=True, metavar="KEY=VALUE", help="A cluster property.")
+@json_option
+@runtime_options
+def run(
+    id: str,
+    runtime: Runtime,
+    output: str | None,
+    params: tuple[str, ...],
+    properties: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Run a job.
+
+    Example: howdah run wordcount/count --repo URL --ref v1 -i books/ -o counts
+    """
+    show_messages()
+    with ExitStack() as cleanup:
+        folder = output
+        if folder is None:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="howdah-")) + "/out"
+        started = submit(
+            id,
+            output=folder,
+            runtime=runtime,
+            params=_assignments("-p", params),
+            properties=_assignments("-D", properties),
+            **options,
+        )
+        result = follow(started, quiet=options["debug"])
+        summary = result.summary()
+        if output is None:
+            parts = [f"{folder}/{name}" for name in result.files if "/" not in name]
+            if as_json:
+                summary |= {"output": None, "files": [], "records": list(_lines(parts))}
+            else:
+                _print(parts)
+    click.echo("\n".join(_closing_lines(result, output)), err=True)
+    if as_json:
+        echo_json(summary)
+    sys.exit(result.details.get("exit_status", _EXIT_STATUS[result.status]))
+
+
+def _assignments(flag: str, arguments: Iterable[str]) -> dict[str, str]:
+    assigned: dict[str, str] = {}
+    for argument in arguments:
+        name, has_value, value = argument.partition("=")
+        if not has_value:
+            raise HowdahError(f"{flag} {argument} has no value. Write {flag} {argument}=VALUE.")
+        if name in assigned:
+            raise HowdahError(f"{flag} {name} is given twice. For a list, write {name}=a,b.")
+        assigned[name] = value
+    return assigned
+
+
+def _print(parts: list[str]) -> None:
+    for part in parts:
+        with open(part, "rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+    sys.stdout.flush()
+
+
+def _lines(parts: list[str]) -> Iterator[str]:
+    for part in parts:
+        with open(part, encoding="utf-8", errors="backslashreplace") as file:
+            yield from (line.removesuffix("\n") for line in file)
+
+
+def _closing_lines(result: Result, output: str | None) -> Iterator[str]:
+    yield from result.details.get("profile", ())
+    if result.status == "succeeded":
+        counters = list(result.counters.items())
+        yield from (f"  {name}: {value}" for name, value in counters[:_COUNTERS_SHOWN])
+        if len(counters) > _COUNTERS_SHOWN:
+            yield f"  and {len(counters) - _COUNTERS_SHOWN} more, which --json shows"
+        if result.skipped:
+            saved = f", saved in {os.path.join(output, '_skipped')}" if output else ""
+            yield f"Skipped {result.skipped:,} bad records{saved}."
+        if output is None and any("/" in name for name in result.files):
+            yield "Named outputs and skipped records are kept only with -o."
+        yield (
+            f"Read {result.records_read:,} records and wrote {result.records_written:,}"
+            f"{f' to {output}' if output else ''} in {result.seconds:.2f} s (run {result.id})."
+        )
+    else:
+        yield result.failure or "Interrupted."
+        yield f"The run {result.id} ended without an output."
+    if result.logs:
+        yield f"What the job printed is in {result.logs}"
