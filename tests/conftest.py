@@ -20,7 +20,7 @@ def isolation(tmp_path, tmp_path_factory, monkeypatch):
     Tests that share a cluster define their own fixture of this name, or set the variables again.
     """
     private = tmp_path_factory.mktemp("private")
-    for name in [name for name in os.environ if name.startswith(("GIT_", "HOWDAH_"))]:
+    for name in [name for name in os.environ if name.startswith(("GIT_", "HADOOP_", "HOWDAH_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOWDAH_CACHE", str(private / "cache"))
     monkeypatch.setenv("HOWDAH_STATE", str(private / "state"))

@@ -165,8 +165,13 @@ class Pipeline:
 
 def find_job(runtime: EmbeddedRuntime, id: str) -> Declared:
     """Load a job component's class."""
-    component = runtime.component(id, JOB_TYPE)
-    job = runtime.load(component, "class")
+    component = runtime.component(id)
+    if component.type == "streaming.job":
+        from howdah_mapreduce.streaming.job import streaming_job
+
+        job = streaming_job(runtime, component)
+    else:
+        job = runtime.load(runtime.component(id, JOB_TYPE), "class")
     _require_job(job, f"The `class` in {component.where}")
     folder = runtime.layout.modules[component.module]
     return Declared(job, component.table.get("params", {}), folder)

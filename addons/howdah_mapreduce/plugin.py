@@ -7,7 +7,10 @@ _FORMATS = "howdah_mapreduce.formats"
 
 @hookimpl
 def howdah_component_types() -> dict[str, str]:
-    return {"mapreduce.job": "howdah_mapreduce.component:JobType"}
+    return {
+        "mapreduce.job": "howdah_mapreduce.component:JobType",
+        "streaming.job": "howdah_mapreduce.streaming.component:StreamingType",
+    }
 
 
 @hookimpl

@@ -140,7 +140,11 @@ class Runtime:
         return lock._replace(packages=pins), layout._replace(packages=str(folder))
 
     def installer(self) -> Installer:
-        """Return the installer of PyPI packages."""
+        """Return the installer of PyPI packages. It is kept, so that it upgrades only once."""
+        return self._installer
+
+    @cached_property
+    def _installer(self) -> Installer:
         kind = self._installed.load(hookspecs.howdah_installers, "installer", "pypi")
         installer: Installer = kind(offline=self.offline, upgrade=self.upgrade)
         return installer
@@ -177,8 +181,8 @@ class Runtime:
         return Plugins()
 
     def _forget(self) -> None:
-        vars(self).pop("catalog", None)
-        vars(self).pop("plugins", None)
+        for name in ("catalog", "plugins", "_installer"):
+            vars(self).pop(name, None)
 
     def _open(self, spec: RepositorySpec) -> Snapshot:
         kind = self._installed.load(hookspecs.howdah_repository_kinds, "repository kind", spec.kind)

@@ -71,10 +71,12 @@ class MapTask(Task):
     def _write(self, writer: OutputFormat, records: Iterable[Any]) -> None:
         self.records_written += writer.write(records)
 
+    def _buckets(self, emit: Emit) -> Buckets:
+        route = router(self.job, self.shape, self.stage)
+        return Buckets(route, self.stage.reducers * self.stage.buckets, self.budget, emit)
+
     def _collector(self, emit: Emit) -> Collector:
-        job, stage, budget = self.job, self.stage, self.budget
-        route = router(job, self.shape, stage)
-        buckets = Buckets(route, stage.reducers * stage.buckets, budget, emit)
+        job, budget, buckets = self.job, self.budget, self._buckets(emit)
         if job.top is not None:
             return Top(job.top, job.descending, lambda pairs: _pass_on(pairs, buckets))
         if job.fold is sum:

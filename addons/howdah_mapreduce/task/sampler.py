@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
+from random import Random
 from typing import Any
 
 from howdah_mapreduce.errors import BadRecord
@@ -14,7 +15,8 @@ from howdah_mapreduce.task.routing import choose_boundaries
 from howdah_mapreduce.work import Range, Split
 
 _PROBES = (8, 128)
-_KEYS_PER_BUCKET = 100
+_KEYS_PER_BUCKET = 50
+_FEWEST_KEYS = 4000
 _BATCHES_OF_A_WHOLE_FILE = 32
 
 
@@ -24,7 +26,7 @@ class Sampler(MapTask):
     def boundaries(self, splits: Sequence[Split]) -> bytes:
         """Return `Stage.boundaries`."""
         buckets = self.stage.reducers * self.stage.buckets
-        self._keys = _Keys(buckets * _KEYS_PER_BUCKET)
+        self._keys = _Keys(max(buckets * _KEYS_PER_BUCKET, _FEWEST_KEYS))
         ranges = [part for split in splits for part in split.ranges]
         probes = min(max(buckets // 2, 4 * self.stage.reducers, _PROBES[0]), _PROBES[1])
         self.run(Split(list(_probes(ranges, probes))), lambda bucket, block: None)
@@ -60,25 +62,25 @@ def _probes(ranges: Sequence[Range], count: int) -> Iterator[Range]:
 
 
 class _Keys(Collector):
-    """Keeps every nth key, and doubles n whenever there are too many."""
+    """Keeps keys at random, so that no rhythm in the input misleads, and fewer as they mount."""
 
     def __init__(self, most: int) -> None:
         super().__init__()
         self.sample: list[Any] = []
         self._most = most
-        self._every = 1
-        self._seen = 0
+        self._rate = 1.0
+        self._random = Random(0).random
 
     def _take(self, pairs: Iterator[Any]) -> Pair | None:
         pair = None
-        for pair in pairs:
-            if self._seen % self._every == 0:
-                is_plain(key := as_pair(pair)[0])
-                self.sample.append(key)
-            self._seen += 1
-        return None if pair is None else as_pair(pair)
+        for yielded in pairs:
+            pair = as_pair(yielded)
+            if self._random() < self._rate:
+                is_plain(pair[0])
+                self.sample.append(pair[0])
+        return pair
 
     def _make_room(self, taken: int, weight: int) -> None:
         if len(self.sample) > 2 * self._most:
-            del self.sample[1::2]
-            self._every *= 2
+            self.sample = [key for key in self.sample if self._random() < 0.5]
+            self._rate /= 2
