@@ -1,0 +1,62 @@
+"""How Howdah and each peer are started."""
+
+import sys
+
+from tests.benchmarks.bench import HERE, HOWDAH
+from tests.benchmarks.race import Contestant, Sample
+
+FRAMEWORKS = ("mrjob", "dask", "pyspark")
+
+
+def howdah(bench, component, *args, name="howdah"):
+    """`howdah run` from Git. Its warm-up puts the component's code and bytecode in the cache."""
+
+    def start(command, *args):
+        source = ["--repo", bench.repository.url, "--ref", "main"]
+        return bench.time(HOWDAH, command, component, *source, *args)
+
+    def warm_up():
+        start("run", *args, "--limit", 1)
+
+    return Contestant(name, lambda output: start("run", *args, "-o", output), warm_up=warm_up)
+
+
+def plain(bench, workload, *inputs):
+    return Contestant("plain", lambda out: bench.python("peers.plain", workload, out, *inputs))
+
+
+def dask(bench, workload, *inputs):
+    return Contestant("dask", lambda out: bench.python("peers.dask_bag", workload, out, *inputs))
+
+
+def pyspark(bench, workload, *inputs, name="pyspark"):
+    """It reports its own time: that of a second job in a warm context."""
+
+    def run(output):
+        printed = bench.scratch / "seconds"
+        bench.python("peers.spark_rdd", workload, output, *inputs, stdout=printed)
+        return Sample(float(printed.read_text().split()[-1]))
+
+    return Contestant(name, run)
+
+
+def mrjob_command(workload, runner, *args):
+    script = HERE / "peers" / "mrjobs" / f"{workload}.py"
+    options = ["--no-conf", "--python-bin", sys.executable, "--no-bootstrap-mrjob"]
+    return [sys.executable, script, "--runner", runner, *options, *args]
+
+
+def mrjob(bench, workload, *args, runner="local"):
+    command = mrjob_command(workload, runner, *args)
+    return Contestant(f"mrjob-{runner}", lambda out: bench.time(*command, "--output-dir", out))
+
+
+def everyone(bench, workload, *inputs):
+    """The usual peers, each of which has a job named `workload`."""
+    return [
+        mrjob(bench, workload, *inputs),
+        mrjob(bench, workload, *inputs, runner="inline")._replace(default=False),
+        dask(bench, workload, *inputs),
+        pyspark(bench, workload, *inputs),
+        plain(bench, workload, *inputs),
+    ]

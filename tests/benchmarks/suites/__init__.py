@@ -1,0 +1,1 @@
+"""Each module here is a suite. Its docstring is printed above its table."""
