@@ -157,4 +157,6 @@ def _own_blocks(source: Source, header: Header) -> Iterator[Block]:
             return END
         return body if cut <= body else boundary(source, header.dialect, cut)
 
-    return source.blocks(locate(source.start), locate(source.end))
+    start, end = locate(source.start), locate(source.end)
+    # Only a quote that is never closed puts boundaries out of order. Read on, to report it.
+    return source.blocks(start, end if start <= end else END)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -23,14 +24,15 @@ Row = tuple[Block, int, bytes]
 
 
 class Dialect:
-    """A delimiter, and whether fields can be quoted."""
+    """A delimiter, whether fields can be quoted, and whether spaces before them are layout."""
 
-    def __init__(self, delimiter: str, quoted: bool) -> None:
+    def __init__(self, delimiter: str, quoted: bool, spaced: bool = False) -> None:
         self.delimiter = delimiter
         self.quoted = quoted
+        self.spaced = spaced
         self.filler = delimiter + " \t"  # A row of nothing else is empty.
         escaped = re.escape(delimiter)
-        field = f'(?:"(?:[^"]++|"")*+"|(?!"))[^{escaped}]*+'
+        field = " *+" * spaced + f'(?:"(?:[^"]++|"")*+"|(?!"))[^{escaped}]*+'
         self._closed = re.compile(f"{field}(?:{escaped}{field})*+").fullmatch
         if csv.field_size_limit() < MAX_RECORD_BYTES:
             csv.field_size_limit(MAX_RECORD_BYTES)
@@ -38,7 +40,8 @@ class Dialect:
     def split(self, row: str) -> list[str]:
         """Return a row's fields, or raise `BadRecord`."""
         if not self.quoted or '"' not in row:
-            return row.split(self.delimiter)
+            fields = row.split(self.delimiter)
+            return [field.lstrip(" ") for field in fields] if self.spaced else fields
         if (rows := self.split_quoted([row])) is None:
             raise BadRecord(
                 "A quoted field goes on after its closing quote. Double the quotes inside a "
@@ -46,13 +49,15 @@ class Dialect:
             )
         return rows[0]
 
-    def split_quoted(self, rows: list[str]) -> list[list[str]] | None:
+    def split_quoted(self, lines: Iterable[str]) -> list[list[str]] | None:
         """Return the fields of each row, or None unless each is whole and well formed."""
+        rows = csv.reader(
+            lines, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
+        )
         try:
-            fields = list(csv.reader(rows, delimiter=self.delimiter, strict=True))
+            return list(rows)
         except csv.Error:
             return None
-        return fields if len(fields) == len(rows) else None
 
     def ends_inside(self, line: bytes, inside: bool, encoding: str) -> bool:
         """Say whether a line ends inside quotes, given whether it starts inside them."""
@@ -91,10 +96,16 @@ class RowJoiner:
                 data, self._first, self._held = bytes(self._held), None, bytearray()
                 yield (*first, data.rstrip(b"\r\n")), index + 1
 
-    def finish(self) -> None:
-        """Refuse input that ends inside quotes."""
-        if self.in_row:
-            raise self._unclosed("before the file ends")
+    def open_row_error(self, last: Block) -> DataError:
+        """Build the error for input that ends inside quotes.
+
+        A piece does so only if a quote is never closed, there or further on. Read on to find which.
+        """
+        first, end = self._first, last.offset + len(last.data)
+        for block in last.source.blocks(end, END) if last.source.splittable else ():
+            deque(self.rows(block), maxlen=0)
+        self._first = self._first or first
+        return self._unclosed("before the file ends")
 
     def _unclosed(self, when: str) -> DataError:
         assert self._first is not None
@@ -114,7 +125,7 @@ def boundary(source: Source, dialect: Dialect, cut: int) -> int:
     A reading fails if its quote stays open for longer than a row may be, or to the end of the
     file, and then the other's first row is the answer. So the pieces on both sides of a cut agree,
     and a later cut never gives an earlier boundary. If the right reading fails, the file is at
-    fault, and the piece that holds that row says so.
+    fault, and a piece then ends inside a row, or before it starts.
     """
     if not dialect.quoted:
         return cut

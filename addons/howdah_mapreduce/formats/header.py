@@ -53,21 +53,25 @@ class HeaderReader(NamedTuple):
         if self.columns:
             dialect = _dialect(delimiter or self.usual, self.quoted)
             return Header(dialect, tuple(self.columns), 0, block)
-        dialect = _dialect(delimiter or self._choose_delimiter(block), self.quoted)
+        dialect = _dialect(delimiter, self.quoted) if delimiter else self._choose_dialect(block)
         header = _read_names(dialect, block, blocks)
         if len(header.names) == 1 and not self.delimiter:
             self._refuse_title(header, block)
         return header
 
-    def _choose_delimiter(self, block: Block) -> str:
-        """Take the one that the header has, or of several, the one that the first rows fit."""
+    def _choose_dialect(self, block: Block) -> Dialect:
         first_line = block.data.partition(b"\n")[0].partition(b"\r")[0]
         top = first_line.decode(block.source.encoding, "replace")
         if self.quoted and top.count('"') % 2:  # A name goes on in the next line.
             top = block.data.decode(block.source.encoding, "replace")
-        bare = re.sub(r'"[^"]*"', "", top) if self.quoted and '"' in top else top
+        bare = re.sub(r'"[^"]*"', "_", top) if self.quoted and '"' in top else top
         bare = bare.partition("\n")[0].partition("\r")[0]
-        found = [delimiter for delimiter in _DELIMITERS if delimiter in bare]
+        delimiter = self._choose_delimiter([mark for mark in _DELIMITERS if mark in bare], block)
+        spaced = 0 < bare.count(delimiter) == bare.count(delimiter + " ")
+        return _dialect(delimiter, self.quoted, spaced)
+
+    def _choose_delimiter(self, found: list[str], block: Block) -> str:
+        """Take the one that the header has, or of several, the one that the first rows fit."""
         if self.usual == "\t" and "\t" in found:  # Other marks are everyday text in TSV.
             return "\t"
         if len(found) < 2:
@@ -139,8 +143,7 @@ def _read_names(dialect: Dialect, first: Block, blocks: Iterator[Block]) -> Head
             except BadRecord as error:  # A header can't be skipped as a record can.
                 raise DataError(str(error), place=first.place(0), record=row) from None
             return Header(dialect, names, padding, block.after(following))
-    joiner.finish()
-    raise AssertionError("A line that is not empty starts a row.")
+    raise joiner.open_row_error(block)
 
 
 def _names(fields: list[str]) -> tuple[tuple[str, ...], int]:

@@ -9,7 +9,7 @@ import codecs
 import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 from howdah_mapreduce.errors import BadRecord, DataError
@@ -51,6 +51,12 @@ class Block:
             lines.pop()
         self._count = len(lines)
         return lines
+
+    def text_lines_with_ends(self) -> list[str]:
+        """Return the lines as they are stored, or raise `UnicodeDecodeError`."""
+        lines = self.data.splitlines(keepends=True)
+        self._count = len(lines)
+        return list(map(bytes.decode, lines, repeat(self.source.encoding)))
 
     def map_lines(self, parse: Callable[[Any], Any]) -> list[Any]:
         """Apply a function that takes text or UTF-8, and ignores a line end, to every line."""
@@ -98,9 +104,9 @@ class Source:
         self._declared = encoding
         self._transcoded = encoding is not None and not is_splittable(encoding)
         self.encoding = UTF8 if self._transcoded or encoding is None else encoding
-        self._splittable = not (self._transcoded or is_compressed(piece.name))
+        self.splittable = not (self._transcoded or is_compressed(piece.name))
         self.start, self.end = piece.start, piece.end
-        if not self._splittable:
+        if not self.splittable:
             self.start, self.end = 0, 0 if piece.start else END
         self._lines_before = {0: 0}
         self._start_checked = False
@@ -137,14 +143,14 @@ class Source:
             if following >= end:
                 return
             offset, line = following, line + block.count()
-        if self._splittable and offset < min(end, self.piece.size):
+        if self.splittable and offset < min(end, self.piece.size):
             raise DataError(
                 "The file has shrunk since the run began. Run again once it is at rest."
             )
 
     def progress(self, block: Block) -> int:
         """Return how many of the piece's stored bytes were used up since the last call."""
-        reached = block.offset + len(block.data) if self._splittable else self._file.tell()
+        reached = block.offset + len(block.data) if self.splittable else self._file.tell()
         before, self._reported = self._reported, max(min(reached, self.piece.end), self._reported)
         return self._reported - before
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
 
 from howdah_mapreduce.errors import BadRecord
+from howdah_mapreduce.formats import dialect as syntax
 from howdah_mapreduce.formats.base import Batch, Reject
 from howdah_mapreduce.formats.columns import dict_maker
 from howdah_mapreduce.formats.dialect import Row, RowJoiner
@@ -27,29 +28,47 @@ class Table:
         """Parse blocks that start and end between rows."""
         for block in blocks:
             size = block.source.progress(block)
-            if (records := self._parse_block(block)) is not None:
-                yield Batch(records, size, block.place)
-            else:
+            if (records := self._parse_block(block)) is None:
                 yield self._parse_each(block, size)
-        self._joiner.finish()
+            else:
+                yield Batch(records, size, self._places(block))
+        if self._joiner.in_row:
+            raise self._joiner.open_row_error(block)
 
     def _parse_block(self, block: Block) -> list[Record] | None:
-        """Parse a block in one go, if each line is one good row."""
-        dialect, width = self._dialect, len(self._names)
+        """Parse a block in one go, if it is nothing but good, whole rows."""
         if self._joiner.in_row or self._padding:
             return None
         try:
-            lines = block.text_lines()
-            if not all(map(str.strip, lines, repeat(dialect.filler))):
-                return None
-            rows: Iterable[list[str]] | None
-            if dialect.quoted and b'"' in block.data:
-                rows = dialect.split_quoted(lines)
-            else:
-                rows = map(str.split, lines, repeat(dialect.delimiter))
-            return None if rows is None else dict_maker(width)(rows, *self._names)
+            rows = self._split_block(block)
+            return None if rows is None else dict_maker(len(self._names))(rows, *self._names)
         except ValueError:  # An undecodable byte, or a row of another width.
             return None
+
+    def _split_block(self, block: Block) -> Iterable[list[str]] | None:
+        dialect = self._dialect
+        if dialect.quoted and (b'"' in block.data or dialect.spaced):
+            if len(block.data) > syntax.MAX_MULTILINE_ROW_BYTES:
+                return None
+            rows = dialect.split_quoted(block.text_lines_with_ends())
+            return rows if rows and self._none_empty(map("".join, rows)) else None
+        lines = block.text_lines()
+        if dialect.spaced or not self._none_empty(lines):
+            return None
+        return map(str.split, lines, repeat(dialect.delimiter))
+
+    def _none_empty(self, rows: Iterable[str]) -> bool:
+        return all(map(str.strip, rows, repeat(self._dialect.filler)))
+
+    def _places(self, block: Block) -> Callable[[int], str]:
+        first_lines: list[int] = []
+
+        def place(record: int) -> str:
+            if not first_lines:
+                first_lines.extend(row[1] for row, _ in RowJoiner(self._dialect).rows(block))
+            return block.place(first_lines[record])
+
+        return place
 
     def _parse_each(self, block: Block, size: int) -> Batch:
         records: list[Record] = []

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import itertools
 
 import pytest
 from hypothesis import given
@@ -40,18 +41,19 @@ def test_any_cuts_give_each_row_once(rows, end, cuts, block):
 
 @quick
 @given(
-    st.lists(st.sampled_from(['"', '"', '""', ",", "\n", "\n", "\r\n", "x"]), max_size=40),
+    st.lists(st.sampled_from(['"', '"', '""', ",", "\n", "\n", "\r\n", "x", " "]), max_size=40),
     blocks,
     st.sampled_from([8, 15, 1000]),
+    st.sampled_from(["a,b\n", "a, b\n"]),
 )
-def test_even_nonsense_reads_alike_at_every_cut(parts, block, limit):
+def test_even_nonsense_reads_alike_at_every_cut(parts, block, limit, header):
     def outcome(points):
         try:
             return read_leniently(CsvInput(), data, points, block=block)
         except DataError as error:
             return error.place
 
-    data = ("a,b\n" + "".join(parts)).encode()
+    data = (header + "".join(parts)).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dialect, "MAX_MULTILINE_ROW_BYTES", limit)
         expected = outcome(())
@@ -82,7 +84,8 @@ def test_a_piece_reads_only_its_part_of_the_file(row, monkeypatch):
         (b"sep=:\na:b\n1:x y\n2:z\n", {}),
         (b"\n,\na,b\n\n1,x y\n,\n  \n2,z\n,\n", {}),
         (b"a,b,,\n1,x y,,\n2,z\n", {}),
-        (b"a, b \n1,x y\n2,z\n", {}),
+        (b"a ,b \n1,x y\n2,z\n", {}),
+        (b'a, b\n1, "x y"\n2, z\n', {}),
         (b'My "report\n\na;b\n1;x y\n2;z\n', {"skip_rows": 1}),
         (b"1,x y\n2,z\n", {"columns": ["a", "b"]}),
         (b"n,n\n1,x y\n2,z\n", {"columns": ["a", "b"], "skip_rows": 1}),
@@ -127,10 +130,23 @@ def test_a_bad_row_is_rejected_and_its_neighbours_survive(bad):
         assert (records, place) == (CLEAN, "line 3")
 
 
+def test_an_unclosed_quote_is_reported_when_it_puts_boundaries_out_of_order():
+    data = b'a,b\n1,2\nx"x,"\n"\n"\n1,2\n3,4\n'
+    for points in itertools.combinations(range(4, len(data)), 3):
+        with pytest.raises(DataError, match="not closed") as caught:
+            read_leniently(CsvInput(), data, points)
+        assert caught.value.place == "line 5"
+
+
 def test_a_row_is_placed_at_its_first_line():
     data = b'a,b\n"1\n1",2\n\n3,4\n'
     for points in every_cut(data):
         assert places(CsvInput(), data, points) == ["line 2", "line 5"]
+
+
+def test_spaces_in_values_are_data_unless_the_header_is_spaced_too():
+    assert read(CsvInput(), b"a,b\n1, 2\n") == [{"a": "1", "b": " 2"}]
+    assert read(CsvInput(delimiter=","), b"a, b\n1, 2\n") == [{"a": "1", "b": " 2"}]
 
 
 def test_edges():
