@@ -52,7 +52,8 @@ class Task:
 
     def status(self) -> Status:
         """Say how far the task is, at no cost to it."""
-        return Status(self.done, (self.done, self._pulse()), self._counters())
+        counters = self._counters()
+        return Status(self.done, (self.done, self._pulse(), counters), counters)
 
     def _attempt(self, work: Callable[[], None]) -> TaskResult:
         """Load the job, do the work, and close all outputs. Any fault becomes a `TaskFailure`."""
