@@ -1,0 +1,1 @@
+"""The component type `streaming.job`: Hadoop Streaming's commands, run as an ordinary job."""
