@@ -1,0 +1,26 @@
+from datetime import UTC, datetime
+from pathlib import Path
+from runpy import run_path
+
+import pytest
+
+from howdah_mapreduce import BadRecord
+
+AccessLog = run_path(str(Path(__file__).with_name("format.py")))["AccessLog"]
+START = "192.0.2.1 - ann [31/Dec/2024:23:00:00 -0100]"
+
+
+def test_a_combined_line():
+    request = AccessLog().parse(f'{START} "GET /a?q=\\"b\\" HTTP/1.1" 200 12 "-" "curl/8"')
+    time = datetime(2025, 1, 1, tzinfo=UTC)
+    assert request == ("192.0.2.1", time, "GET", '/a?q=\\"b\\"', 200, 12)
+
+
+def test_a_common_line_with_no_request():
+    assert AccessLog().parse(f'{START} "-" 400 -')[2:] == (None, None, 400, 0)
+
+
+@pytest.mark.parametrize("line", [f'{START} "GET /" 200', '192.0.2.1 - - [noon] "GET /" 200 1'])
+def test_bad_lines(line):
+    with pytest.raises(BadRecord):
+        AccessLog().parse(line)
