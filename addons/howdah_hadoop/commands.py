@@ -3,6 +3,7 @@
 import click
 
 from howdah_hadoop.versions.commands import support
+from howdah_hadoop.yarn.commands import deploy
 
 
 @click.group()
@@ -13,4 +14,5 @@ def cluster() -> None:
     """
 
 
+cluster.add_command(deploy)
 cluster.add_command(support)

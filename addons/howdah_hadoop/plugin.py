@@ -28,6 +28,11 @@ def howdah_component_types() -> dict[str, str]:
 
 
 @hookimpl
+def howdah_engines() -> dict[str, str]:
+    return {"yarn": "howdah_hadoop.yarn.engine:YarnEngine"}
+
+
+@hookimpl
 def howdah_file_systems() -> dict[str, str]:
     return {"hdfs": "howdah_hadoop.connect:connect"}
 

@@ -14,6 +14,8 @@ from howdah.errors import HowdahError
 MAX_BYTES = 8 << 20
 MAX_FILES = 256
 MAX_DEPTH = 64
+# XML has no place for these, or reads them back as something else.
+NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _FIELDS = ("name", "value", "final")
 

@@ -78,12 +78,7 @@ class WebHdfs:
         self._root = root
         self._user = user
         self._timeouts = timeouts
-        self._session = requests.Session()
-        # Like Hadoop's own clients, go straight to the cluster, whatever $http_proxy says.
-        self._session.trust_env = False
-        self._session.verify = (
-            os.environ.get("REQUESTS_CA_BUNDLE") or ssl.get_default_verify_paths().cafile or True
-        )
+        self._session = direct_session()
         self._clients = [_Client(url, timeout=timeouts, session=self._session) for url in urls]
 
     def json(self, method: str, operation: str, path: str, **params: object) -> Any:
@@ -200,6 +195,16 @@ class WebHdfs:
         tried = "; ".join(f"{url}: {why}" for url, why in failures.items())
         text = f"No active NameNode answers ({tried}). Is HDFS up at that address?"
         return ConnectionError(errno.EHOSTUNREACH, text, self._root + path)
+
+
+def direct_session() -> requests.Session:
+    """Like Hadoop's own clients, go straight to the cluster, whatever $http_proxy says."""
+    session = requests.Session()
+    session.trust_env = False
+    session.verify = (
+        os.environ.get("REQUESTS_CA_BUNDLE") or ssl.get_default_verify_paths().cafile or True
+    )
+    return session
 
 
 def reason(error: BaseException) -> str:

@@ -1,7 +1,7 @@
 """The sandbox's site files, which serve its servers, its containers and its clients alike."""
 
+import os
 import random
-import re
 import socket
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +11,7 @@ from howdah.errors import HowdahError
 from howdah_hadoop.sandbox.files import class_path
 from howdah_hadoop.sandbox.java import QUICK_START, Java
 from howdah_hadoop.sandbox.processes import MARK, mark_of
+from howdah_hadoop.sitexml import NOT_IN_XML
 
 HOST = "localhost"
 QUEUES = {"default": 80, "second": 20}
@@ -48,8 +49,6 @@ _FILES = {
     "hdfs-site.xml": ("dfs.",),
     "core-site.xml": ("",),
 }
-# XML has no place for these, or reads them back as something else.
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _HDFS = {
     "dfs.datanode.hostname": HOST,
@@ -71,6 +70,7 @@ _YARN = {
     "yarn.scheduler.maximum-allocation-mb": str(NODE_MEMORY_MB),
     "yarn.nodemanager.hostname": HOST,
     "yarn.nodemanager.resource.memory-mb": str(NODE_MEMORY_MB),
+    "yarn.nodemanager.resource.cpu-vcores": str(os.cpu_count() or 1),
     "yarn.nodemanager.aux-services": "mapreduce_shuffle",
     "yarn.nodemanager.env-whitelist": "JAVA_HOME,PATH,LANG,TZ",
     "yarn.nodemanager.vmem-check-enabled": "false",
@@ -126,7 +126,7 @@ def write_site_files(folder: Path, settings: Mapping[str, str]) -> None:
     """Write each property to the file where Hadoop's users expect it."""
     roots = {name: ElementTree.Element("configuration") for name in _FILES}
     for key, value in settings.items():
-        if _NOT_IN_XML.search(key + value):
+        if NOT_IN_XML.search(key + value):
             raise HowdahError(f"The setting {key!r} holds a control character. Remove it.")
         file = next(name for name, prefixes in _FILES.items() if key.startswith(prefixes))
         entry = ElementTree.SubElement(roots[file], "property")

@@ -1,0 +1,133 @@
+"""One MapReduce application on YARN."""
+
+from __future__ import annotations
+
+import logging
+import re
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+from howdah.errors import HowdahError
+from howdah_hadoop.yarn.master import element
+from howdah_hadoop.yarn.rest import Refused, Yarn, listed
+
+_ENDED = ("FINISHED", "FAILED", "KILLED")
+_KILL_SECONDS = 20
+_HISTORY_SECONDS = 10
+
+log = logging.getLogger("howdah")
+
+
+class Report(NamedTuple):
+    """What the ResourceManager says of an application."""
+
+    state: str
+    verdict: str | None  # SUCCEEDED, FAILED or KILLED, once it has ended.
+    diagnostics: str
+
+
+class FailedAttempt(NamedTuple):
+    """What Hadoop says of an attempt at a task."""
+
+    id: str
+    diagnostics: str
+    node: str
+    container: str
+
+
+class Application:
+    """Starts, asks after and ends an application."""
+
+    def __init__(self, yarn: Yarn, id: str) -> None:
+        self.yarn = yarn
+        self.id = id
+        self.job = id.replace("application", "job")
+        self._may_be_running = False
+
+    @property
+    def tracking_url(self) -> str:
+        """The page that follows the job, and leads to its history afterwards."""
+        return f"{self.yarn.url}/proxy/{self.id}/"
+
+    def start(self, submission: Element, priority: int) -> None:
+        """Submit it, and say so if the cluster has lowered its priority."""
+        self._may_be_running = True
+        try:
+            self.yarn.call("POST", "apps", submission)
+        except Refused:
+            self._may_be_running = False
+            raise
+        while (app := self._describe())["state"] in ("NEW", "NEW_SAVING", "SUBMITTED"):
+            time.sleep(0.02)
+        cluster = self.yarn.cluster
+        if app["state"] == "FAILED" and not app.get("amContainerLogs"):
+            self._may_be_running = False
+            raise HowdahError(f"{cluster.id} refused the job: {app['diagnostics'].strip()}")
+        if app["user"] != cluster.user:
+            raise HowdahError(
+                f"{cluster.id} took the job for one of {app['user']}, not of {cluster.user}. "
+                "Its hadoop.http.filter.initializers must name AuthenticationFilterInitializer."
+            )
+        if (granted := int(app.get("priority", priority))) < priority:
+            log.warning(
+                "The cluster lowered the priority from %d to %d. Its limit is "
+                "yarn.cluster.max-application-priority, or the queue's.",
+                *(priority, granted),
+            )
+
+    def report(self) -> Report:
+        app = self._describe()
+        verdict = app["finalStatus"] if app["state"] in _ENDED else None
+        self._may_be_running = verdict is None
+        return Report(app["state"], verdict, app.get("diagnostics", "").strip())
+
+    def counters(self) -> dict[str, dict[str, int]] | None:
+        """Return the live counters by group, or None if the master does not answer."""
+        answer = self.yarn.glance(f"{self.tracking_url}ws/v1/mapreduce/jobs/{self.job}/counters")
+        if not (isinstance(answer, dict) and "jobCounters" in answer):
+            return None
+        return {
+            group["counterGroupName"]: {
+                str(counter["name"]): int(counter["totalCounterValue"])
+                for counter in listed(group.get("counter"))
+            }
+            for group in listed(answer["jobCounters"].get("counterGroup"))
+        }
+
+    def failed_attempts(self, task: str) -> list[FailedAttempt]:
+        """Ask the history server about a task of the ended job. It may not know, or be down."""
+        history = f"{self.yarn.cluster.history_server}/ws/v1/history"
+        deadline = time.monotonic() + _HISTORY_SECONDS
+        url = f"{history}/mapreduce/jobs/{self.job}/tasks/{task}/attempts"
+        while not (answer := self.yarn.glance(url)):
+            if time.monotonic() > deadline or not self.yarn.glance(f"{history}/info"):
+                return []
+            time.sleep(0.5)
+        attempts = [
+            FailedAttempt(
+                it["id"],
+                it.get("diagnostics", ""),
+                it.get("nodeHttpAddress", ""),
+                it.get("assignedContainerId", ""),
+            )
+            for it in listed((answer["taskAttempts"] or {}).get("taskAttempt"))
+            if it["state"] == "FAILED"
+        ]
+        return sorted(attempts, key=lambda attempt: int(re.split("_", attempt.id)[-1]))
+
+    def kill(self) -> None:
+        """End it unless it has ended, and wait for that."""
+        deadline = time.monotonic() + _KILL_SECONDS
+        request = element("appstate", {"state": "KILLED"})
+        with suppress(HowdahError):
+            while self._may_be_running and time.monotonic() < deadline:
+                answer = self.yarn.call("PUT", f"apps/{self.id}/state", request).json()
+                self._may_be_running = answer["state"] not in _ENDED
+                time.sleep(0.05 * self._may_be_running)
+        if self._may_be_running:
+            log.warning("The job may still be running. Run: yarn application -kill %s", self.id)
+
+    def _describe(self) -> Any:
+        return self.yarn.get(f"apps/{self.id}")["app"]

@@ -1,0 +1,137 @@
+"""Follows a stage's application to its end, and reports its progress and its failures."""
+
+from __future__ import annotations
+
+import logging
+import pickle
+import time
+from collections.abc import Callable, Mapping
+
+from howdah.errors import HowdahError
+from howdah_hadoop.hdfs import Hdfs
+from howdah_hadoop.yarn.application import Application, Report
+from howdah_hadoop.yarn.containers import Containers
+from howdah_hadoop.yarn.diagnosis import explain_failure, task_of
+from howdah_hadoop.yarn.node import messages
+from howdah_hadoop.yarn.node.messages import Failure
+from howdah_hadoop.yarn.store import name_of
+from howdah_mapreduce.engine import Context, Killed, Progress
+from howdah_mapreduce.errors import JobFailed
+from howdah_mapreduce.work import Stage
+
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
+# A master's first answer costs it much work, which a short job is better off without.
+_SECONDS_BEFORE_COUNTERS = 6
+_SECONDS_BETWEEN_COUNTERS = 1.5
+_SECONDS_BEFORE_WAIT_IS_EXPLAINED = 20
+
+log = logging.getLogger("howdah")
+
+
+class UnfitNode(Exception):
+    """A node can't run the archives. The argument is what it said of its Python."""
+
+
+class Watch:
+    """`work` is the number of units that the tasks of each phase report between them."""
+
+    def __init__(
+        self,
+        context: Context,
+        stage: Stage,
+        application: Application,
+        work: Mapping[str, int],
+        report: Callable[[Progress], None],
+    ) -> None:
+        self._context = context
+        self._stage = stage
+        self._application = application
+        self._work = work
+        self._report = report
+        self._failures: dict[str, Failure] = {}
+        self._started = time.monotonic()
+        self._next_counters: float | None = None
+        self._wait_is_explained = False
+
+    def wait(self, hdfs: Hdfs, failures: str, containers: Containers) -> None:
+        """Return if the job succeeds, and otherwise raise as soon as that is certain."""
+        while True:
+            report = self._application.report()
+            self._read_failures(hdfs, failures)
+            if report.verdict == "SUCCEEDED":
+                return
+            if report.verdict:
+                raise self._failure(report, containers)
+            if report.state == "RUNNING":
+                self._show_progress()
+            else:
+                self._show_waiting(report)
+            pause = (time.monotonic() - self._started) / 200
+            if self._context.stop.wait(min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)):
+                raise Killed
+
+    def _read_failures(self, hdfs: Hdfs, folder: str) -> None:
+        for file in hdfs.statuses(folder):
+            if (attempt := name_of(file)).startswith("attempt_") and attempt not in self._failures:
+                with hdfs.open(file.path) as content:
+                    failure: Failure = pickle.load(content)
+                self._failures[attempt] = failure._replace(log=b"")
+                self._save_log(attempt, failure.log + failure.report.encode(errors="replace"))
+                if failure.cause != "transient":
+                    raise (JobFailed if failure.cause == "job" else HowdahError)(failure.report)
+                log.warning(
+                    "Attempt %d at %s %d failed.", task_of(attempt)[2], *task_of(attempt)[:2]
+                )
+
+    def _failure(self, report: Report, containers: Containers) -> Exception:
+        if report.verdict == "KILLED":
+            log.warning(
+                "%s was killed on the cluster. %s", self._application.id, report.diagnostics
+            )
+            return Killed()
+        diagnosis = explain_failure(self._application, report, containers)
+        if diagnosis.attempt:
+            own = self._failures.get(diagnosis.attempt)
+        else:
+            its = (it for it in self._failures if it[8:].rpartition("_")[0] in report.diagnostics)
+            own = self._failures.get(max(its, key=task_of, default=""))
+        if own:
+            return JobFailed(own.report)
+        if diagnosis.attempt:
+            self._save_log(diagnosis.attempt, diagnosis.log)
+        return JobFailed(diagnosis.report)
+
+    def _show_waiting(self, report: Report) -> None:
+        self._report(Progress("waiting", 0))
+        is_long = time.monotonic() - self._started > _SECONDS_BEFORE_WAIT_IS_EXPLAINED
+        if is_long and not self._wait_is_explained:
+            self._wait_is_explained = True
+            log.info("Waiting for YARN to start the job. %s", report.diagnostics)
+
+    def _show_progress(self) -> None:
+        if self._next_counters is None:
+            self._next_counters = time.monotonic() + _SECONDS_BEFORE_COUNTERS
+            self._report(Progress("map", 0))
+        if time.monotonic() < self._next_counters:
+            return
+        groups = self._application.counters()
+        self._next_counters = time.monotonic() + _SECONDS_BETWEEN_COUNTERS
+        if groups is None:
+            return
+        if unfit := groups.get(messages.UNFIT_NODES):
+            raise UnfitNode(min(unfit))
+        done = groups.get(messages.WORK_DONE, {})
+        is_reducing = self._work["reduce"] and done.get("map", 0) >= self._work["map"]
+        phase = "reduce" if is_reducing else "map"
+        fraction = min(1, done.get(phase, 0) / max(1, self._work[phase]))
+        self._report(Progress(phase, fraction, groups.get(messages.JOB_COUNTERS, {})))
+
+    def _save_log(self, attempt: str, content: bytes) -> None:
+        phase, number, tries = task_of(attempt)
+        save_log(self._context, self._stage, f"{phase}-{number:05}-attempt-{tries}", content)
+
+
+def save_log(context: Context, stage: Stage, task: str, content: bytes) -> None:
+    """Keep a task's log with the run, unless it is empty."""
+    if content:
+        (context.logs / f"step-{stage.step + 1}-{task}.log").write_bytes(content)
