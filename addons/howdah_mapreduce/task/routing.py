@@ -14,6 +14,11 @@ from howdah_mapreduce.task.keys import order_key, sort, stable_hash
 from howdah_mapreduce.work import Stage
 
 Route = Callable[[Any], int]
+Cuts = dict[Any, list[float]]
+"""For each hot key, the shares of its pairs that lie past its last boundary, last but one, ..."""
+
+_HOT_KEY_SAMPLES = 20
+_GOLDEN_RATIO = 0.6180339887498949  # Its multiples spread most evenly between 0 and 1.
 
 
 def router(job: MapReduceJob, shape: Shape, stage: Stage) -> Route:
@@ -25,43 +30,48 @@ def router(job: MapReduceJob, shape: Shape, stage: Stage) -> Route:
         return lambda key: 0
     if not shape.ordered:
         return _by_hash(total)
-    boundaries = pickle.loads(stage.boundaries)
-    route = _by_range(boundaries)
-    if _may_part_keys(shape) and len(set(boundaries)) < len(boundaries):
-        route = _spreading(route, boundaries)
+    boundaries, cuts = pickle.loads(stage.boundaries)
+    route = _spreading(_by_range(boundaries), cuts) if cuts else _by_range(boundaries)
     return (lambda key: total - 1 - route(key)) if job.descending else route
 
 
 def choose_boundaries(sample: list[Any], shape: Shape, stage: Stage) -> bytes:
     """Choose the keys that part an ordered step's buckets, so that reducers get even shares."""
     sort(sample)
-    if _may_part_keys(shape):
-        shares, buckets = [sample], stage.reducers * stage.buckets
+    cuts: Cuts = {}
+    if shape.reduces or shape.sorts_values:
+        shares = _whole_key_shares(sample, stage.reducers)
+        firsts = [share[at] for share in shares for at in _evenly(len(share), stage.buckets)]
     else:
-        shares, buckets = _whole_key_shares(sample, stage.reducers), stage.buckets
-    firsts = [share[len(share) * n // buckets] for share in shares if share for n in range(buckets)]
-    return pickle.dumps(firsts[1:], 5)
+        # Nothing needs a key's pairs together, so a boundary may fall among those of a hot key.
+        places = _evenly(len(sample), stage.reducers * stage.buckets)
+        firsts = [sample[at] for at in places]
+        for at in places[1:]:
+            key = order_key(sample[at])
+            start = bisect_left(sample, key, key=order_key)
+            if (run := bisect_right(sample, key, key=order_key) - start) >= _HOT_KEY_SAMPLES:
+                cuts.setdefault(sample[at], []).insert(0, 1 - (at - start) / run)
+    return pickle.dumps((firsts[1:], cuts), 5)
 
 
-def _may_part_keys(shape: Shape) -> bool:
-    return not (shape.reduces or shape.sorts_values)
+def _evenly(length: int, count: int) -> list[int]:
+    return [length * n // count for n in range(count)] if length else []
 
 
 def _whole_key_shares(sample: list[Any], reducers: int) -> list[list[Any]]:
-    """Cut sorted keys into shares. A hot key fills one, and the others divide the rest."""
+    """Cut sorted keys into shares that are as small as can be. A hot key gets its own."""
     runs = [list(run) for _, run in groupby(sample)]
-    left, shares_left = len(sample), reducers
-    for size in sorted(map(len, runs), reverse=True):
-        if shares_left == 1 or size * shares_left <= left:
-            break
-        left, shares_left = left - size, shares_left - 1
-    shares: list[list[Any]] = [[]]
-    for run in runs:
-        is_full = shares[-1] and len(shares[-1]) + len(run) / 2 > left / shares_left
-        if is_full and len(shares) < reducers:
-            shares.append([])
-        shares[-1] += run
-    return shares
+
+    def shares_of(most: int) -> list[list[Any]]:
+        shares: list[list[Any]] = []
+        for run in runs:
+            if not shares or len(shares[-1]) + len(run) > most:
+                shares.append([])
+            shares[-1] += run
+        return shares
+
+    sizes = range(len(sample) + 1)
+    return shares_of(bisect_left(sizes, True, key=lambda most: len(shares_of(most)) <= reducers))
 
 
 def _by_hash(total: int) -> Route:
@@ -107,9 +117,11 @@ def _by_range(boundaries: list[Any]) -> Route:
     return route
 
 
-def _spreading(route: Route, boundaries: list[Any]) -> Route:
-    """Deal a hot key's pairs to all the buckets that it spans."""
-    mixed = [order_key(key) for key in boundaries]
-    spans = {key: route(key) - bisect_left(mixed, order_key(key)) for key in boundaries}
-    turn = count()
-    return lambda key: route(key) - next(turn) % spans[key] if key in spans else route(key)
+def _spreading(route: Route, cuts: Cuts) -> Route:
+    """Deal a hot key's pairs to the buckets that it spans, in proportion."""
+    turns = {key: count(step=_GOLDEN_RATIO) for key in cuts}
+
+    def spread(key: Any) -> int:
+        return route(key) - (bisect_right(cuts[key], next(turns[key]) % 1) if key in cuts else 0)
+
+    return spread

@@ -1,0 +1,144 @@
+"""`howdah run`, `new`, and `show` and `check` of jobs."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import HOWDAH, SAMPLES, write
+
+SLOW = """
+class Job(MapReduceJob):
+    seen = Counter()
+
+    def map(self, line):
+        self.seen.add(7)
+        time.sleep(1)
+        yield line
+"""
+
+
+def test_a_new_module_runs_checks_and_passes_its_test(howdah):
+    howdah("new", "hello")
+    write(".", {"in": "b a\n\nb\n"})
+
+    done = howdah("run", "hello/count", "-i", "in")
+
+    assert done.stdout == "a\t1\nb\t2\n"
+    assert "hello from" in done.stderr
+    assert "blank_lines: 1" in done.stderr
+    assert "min_length: int, default 1" in howdah("show", "hello/count").stdout
+    howdah("check")
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "hello"], check=True)
+    assert "already here" in howdah("new", "hello", status=2).stderr
+    assert "standard library" in howdah("new", "json", status=2).stderr
+
+
+def test_json_without_an_output_holds_the_records(howdah):
+    write(".", {"in": "b a b\n"})
+
+    done = howdah("run", "wordcount/count", "--workspace", SAMPLES, "-i", "in", "--json")
+
+    summary = json.loads(done.stdout)
+    assert summary["records"] == ["a\t1", "b\t2"]
+    assert summary["counters"] == {"blank_lines": 0}
+    assert summary["modules"]["wordcount"].keys() == {"repository", "commit", "tree", "dirty"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Pass -i PATH"),
+        (["-i", "nowhere"], "matches no file"),
+        (["-i", "s3://bucket/key"], "Unknown file system 's3'"),
+        (["-i", "in", "-p", "x"], "-p x=VALUE"),
+        (["-i", "in", "--memory", "512"], "such as 512M"),
+        (["-i", "in", "--memory", "lots"], "no size"),
+        (["-i", "in", "--reducers", 0], "from 1 to"),
+        (["-i", "in", "--workers", 0], "from 1 to"),
+        (["-i", "in", "--encoding", "hex"], "Unknown encoding"),
+        (["-i", "in", "--queue", "q"], "--on"),
+        (["-i", "in", "--on", "m/job"], "needs a cluster"),
+        (["-i", "in", "-o", "in/out"], "Can't create the output"),
+        (["-i", "in", "-o", "m", "--overwrite"], "did not write"),
+    ],
+)
+def test_bad_usage(howdah, job, arguments, message):
+    job("class Job(MapReduceJob): pass")
+    write(".", {"in": "a\n"})
+
+    done = howdah("run", "m/job", *arguments, status=2)
+
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_check_names_every_bad_job(howdah, job):
+    table = '[components.%s]\ntype = "mapreduce.job"\n%s\n'
+    others = table % ("key", 'clas = "job:Job"') + table % ("file", 'class = "job.py"')
+    job("class Job(MapReduceJob): combine = lambda self, key, values: 1", others)
+
+    report = howdah("check", status=2).stderr
+
+    assert "needs a `reduce`" in report
+    assert "Did you mean 'class'" in report
+    assert '"FILE:CLASS"' in report
+
+
+def test_a_closed_pipe_is_no_error():
+    write(".", {"in": "line\n" * 100_000})
+    command = [*HOWDAH, "run", "sort/sort", "--workspace", SAMPLES, "-i", "in"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    assert process.stdout.readline() == "line\t\n"
+    process.stdout.close()
+
+    assert "Error" not in process.communicate()[1]
+
+
+@pytest.mark.slow
+def test_a_pipe_gets_plain_lines_with_live_counters(howdah, job):
+    job(SLOW)
+    write(".", {"in": "a\n"})
+
+    progress = howdah("run", "m/job", "-i", "in").stderr
+
+    assert "map 0% seen=7\n" in progress
+    assert "\x1b" not in progress
+
+
+@pytest.mark.slow
+def test_a_terminal_gets_a_bar(job):
+    job(SLOW)
+    write(".", {"in": "a\n"})
+    ours, theirs = pty.openpty()
+    env = {**os.environ, "TERM": "xterm"}
+
+    subprocess.run([*HOWDAH, "run", "m/job", "-iin", "-oout"], stderr=theirs, env=env, check=True)
+
+    shown = os.read(ours, 1 << 16).decode()
+    assert "━" in shown
+    assert "seen=7" in shown
+    assert Path("out/part-00000").read_text() == "a\n"
+
+
+def test_debug_stops_in_the_failing_frame(howdah, job):
+    job("class Job(MapReduceJob):\n    def map(self, line):\n        yield 1 / len(line)")
+    write(".", {"in": "a\n\n"})
+
+    done = howdah("run", "m/job", "-i", "in", "--debug", input="p ('seen', line)\nq\n", status=1)
+
+    assert "('seen', '')" in done.stdout
+
+
+def test_profile_names_the_slow_function(howdah, job):
+    job("class Job(MapReduceJob):\n    def map(self, line):\n        time.sleep(0.1)")
+    write(".", {"in": "a\n"})
+
+    lines = howdah("run", "m/job", "-i", "in", "--profile").stderr.splitlines()
+
+    assert "time.sleep" in lines[next(n for n, s in enumerate(lines) if "function" in s) + 1]
