@@ -12,8 +12,8 @@ from howdah_mapreduce.job import CountJob, MapReduceJob, Step
 from howdah_mapreduce.join import JoinJob
 
 if TYPE_CHECKING:
+    from howdah_mapreduce.api import submit
     from howdah_mapreduce.run import Result, Run
-    from howdah_mapreduce.submission import submit
 
 __all__ = [
     "Accumulator",
@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 # Tasks import this package too, and must not pay for what only a submitter uses.
-_LAZY = {"Result": "run", "Run": "run", "submit": "submission"}
+_LAZY = {"Result": "run", "Run": "run", "submit": "api"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,17 +1,17 @@
-"""`submit`: resolves and checks everything about a run, then starts it."""
+"""Resolves and checks everything about a run, then starts it."""
 
 from __future__ import annotations
 
 import logging
-import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from howdah.errors import HowdahError
+from howdah.lock import Lock
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
 from howdah_mapreduce.commit import OutputFolder
@@ -27,69 +27,18 @@ from howdah_mapreduce.records import RunRecord
 from howdah_mapreduce.run import Result, Run
 from howdah_mapreduce.workers import Workers
 
-StrPath = str | os.PathLike[str]
-Paths = StrPath | Iterable[StrPath]
-
 _log = logging.getLogger("howdah")
 
 
-def submit(
-    id: str,
-    inputs: Paths | Mapping[str, Paths] = (),
-    *,
-    output: StrPath,
-    params: Mapping[str, Any] | None = None,
-    runtime: Runtime | None = None,
-    on: str | None = None,
-    overwrite: bool = False,
-    workers: int | None = None,
-    reducers: int | None = None,
-    memory: str | int | None = None,
-    split_size: str | int | None = None,
-    encoding: str | None = None,
-    queue: str | None = None,
-    priority: str | int | None = None,
-    properties: Mapping[str, str] | None = None,
-    skip_bad: int | None = None,
-    limit: int | None = None,
-    debug: bool = False,
-    profile: bool = False,
-) -> Run:
-    """Start a job. The arguments are those of `howdah run`, and `runtime` says where the code is.
-
-    The repositories are read anew for each run. Whatever can be refused before any task starts
-    raises `HowdahError` here.
-    """
-    options = Options(
-        workers,
-        reducers,
-        parse_size(memory, "--memory"),
-        parse_size(split_size, "--split-size"),
-        encoding,
-        queue,
-        None if priority is None else str(priority),
-        properties or {},
-        skip_bad,
-        limit,
-        debug,
-        profile,
-    )
-    if debug and on:
-        raise HowdahError("--debug needs the job on this machine. Leave out --on.")
-    with ExitStack() as cleanup:
-        submission = _Submission(cleanup, (runtime or Runtime()).fresh(), on, debug)
-        submission.plan(id, _arguments(inputs), dict(params or {}), options)
-        return submission.start(os.fspath(output), overwrite)
-
-
-class _Submission:
+class Submission:
     """Collects what a run needs. If the run starts, it takes over the cleaning up."""
 
-    def __init__(self, cleanup: ExitStack, runtime: Runtime, on: str | None, debug: bool) -> None:
+    def __init__(
+        self, cleanup: ExitStack, workers: Workers, runtime: Runtime, on: str | None
+    ) -> None:
         self._started = time.time()
         self._cleanup = cleanup
-        self._workers = Workers(on_terminal=debug)
-        cleanup.callback(self._workers.close)
+        self._workers = workers
         self._record = RunRecord()
         cleanup.callback(self._record.discard_if_unused)
         self._on = on
@@ -110,7 +59,7 @@ class _Submission:
             queue=options.queue or (defaults.queue if self._cluster else None),
         )
         self._options.check()
-        lock, layout = runtime.provide(runtime.resolve(id))
+        lock, layout = runtime.provide(_without_cluster_settings(runtime.resolve(id)))
         for name, module in lock.modules.items():
             _log.info("%s from %s", name, module.revision)
         workers.boot(lock, layout)
@@ -218,22 +167,24 @@ class _Submission:
         return InputFile(name, entry)
 
 
-def _arguments(inputs: Paths | Mapping[str, Paths]) -> list[str]:
-    if isinstance(inputs, Mapping):
-        return [
-            f"{name}={path}" if name else path
-            for name, paths in inputs.items()
-            for path in _arguments(paths)
-        ]
-    return [os.fspath(p) for p in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-
-
 def _cluster(runtime: Runtime, id: str) -> Any:
     component = runtime.component(id)
     cluster = runtime.lookup(id) if component.type.endswith(".configuration") else None
     if not hasattr(cluster, "engine"):
         raise HowdahError(f"--on needs a cluster's configuration, but {id} is a {component.type}.")
     return cluster
+
+
+def _without_cluster_settings(lock: Lock) -> Lock:
+    """They may hold secrets, and the lock goes to tasks, the run's record and the output."""
+    modules = {}
+    for name, module in lock.modules.items():
+        tables = {
+            key: {"type": table["type"]} if table["type"].endswith(".configuration") else table
+            for key, table in module.components.items()
+        }
+        modules[name] = module._replace(components=tables)
+    return lock._replace(modules=modules)
 
 
 def _defaults(runtime: Runtime, id: str) -> RunDefaults:

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 _POLL_MILLISECONDS = 50
 _BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[4:]; pipes = sys.argv[1:4]; del sys.argv[1:];"
+    "import gc, sys; gc.set_threshold(20_000); sys.path[:] = sys.argv[4:]; "
+    "pipes = sys.argv[1:4]; del sys.argv[1:];"
     "from howdah_mapreduce.worker_main import main; main(*map(int, pipes))"
 )
 

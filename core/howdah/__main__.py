@@ -1,5 +1,5 @@
 """`python -m howdah`."""
 
-from howdah.cli.main import main
+from howdah.cli import main
 
 main()

@@ -13,9 +13,9 @@ import click
 from howdah.cli.options import component_ids, echo_json, json_option, runtime_options
 from howdah.errors import HowdahError
 from howdah.runtime import Runtime
+from howdah_mapreduce.api import submit
 from howdah_mapreduce.cli.progress import follow, show_messages
 from howdah_mapreduce.run import Result
-from howdah_mapreduce.submission import submit
 
 _EXIT_STATUS = {"succeeded": 0, "failed": 1, "killed": 130}
 _COUNTERS_SHOWN = 40

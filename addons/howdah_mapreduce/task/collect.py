@@ -81,7 +81,12 @@ class Buckets(Collector):
             key, value = pair
             if type(key) is not str and type(key) is not int and not is_plain(key):
                 self._has_spellings = True
-            if type(value) not in atoms:
+            if type(value) is tuple:
+                for item in value:
+                    if type(item) not in atoms:
+                        value = snapshot(value)
+                        break
+            elif type(value) not in atoms:
                 value = snapshot(value)
             bucket = buckets[route(key)]
             bucket.append(key)

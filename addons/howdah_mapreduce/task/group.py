@@ -31,14 +31,23 @@ class ValueOrder(NamedTuple):
     key: Callable[[Any], Any] | None
     reverse: bool
 
+    def sort_natively(self, groups: Iterable[list[Any]]) -> bool:
+        """Sort many groups without a Python call for each. Tell whether that could be done."""
+        if self.key or self.reverse:
+            return False
+        try:
+            deque(map(list.sort, groups), maxlen=0)
+        except TypeError:
+            return False
+        return True
+
     def sort(self, values: list[Any]) -> list[Any]:
         if len(values) > 1:
             try:
                 sort(values, self.key, self.reverse)
             except TypeError as error:
-                if error.__traceback__ and self.key:
-                    for value in values:
-                        self.key(value)  # If the fault is the job's own, it shows as that.
+                if self.key:
+                    list(map(self.key, values))  # If the fault is the job's own, it shows as that.
                 raise DataError(
                     f"The values can't be sorted ({error}). "
                     "Define sort_by(self, value) to return what to compare."
@@ -122,7 +131,8 @@ class Grouper:
         keys = [load.spellings.get(key, key) for key in table] if load.spellings else list(table)
         sort(keys, reverse=self._descending)
         groups = map(table.pop, keys)
-        if order := self._order:
+        order = self._order
+        if order and not order.sort_natively(table.values()):
             return keys, (order.sort(values) for values in groups)
         return keys, groups
 

@@ -70,7 +70,7 @@ def howdah() -> None:
     """
 
 
-def main() -> None:
+def run() -> None:
     """Run the command line."""
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) == signal.SIG_DFL:  # Not under nohup.
