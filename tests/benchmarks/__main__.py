@@ -27,7 +27,7 @@ def parse_arguments():
     add("suites", nargs="*", default=["local"], metavar="SUITE", help=", ".join(known))
     add("--rounds", type=int, metavar="N", help="each suite has its own default")
     add("--only", type=names, metavar="WORKLOAD", help="names from the table's first column")
-    add("--peers", type=names, metavar="A,B", help="such as plain,dask,mrjob-inline; or all")
+    add("--peers", type=names, metavar="A,B", help="such as plain,mrjob-inline; or all")
     add("--megabytes", type=float, metavar="N", help="the size of the (largest) input")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(known):

@@ -51,12 +51,12 @@ def mrjob(bench, workload, *args, runner="local"):
     return Contestant(f"mrjob-{runner}", lambda out: bench.time(*command, "--output-dir", out))
 
 
-def everyone(bench, workload, *inputs):
-    """The usual peers, each of which has a job named `workload`."""
+def everyone(bench, workload, *inputs, in_spark=None):
+    """The usual peers, each of which has a job named `workload`, unless `in_spark` names another."""
     return [
         mrjob(bench, workload, *inputs),
-        mrjob(bench, workload, *inputs, runner="inline")._replace(default=False),
+        mrjob(bench, workload, *inputs, runner="inline"),
         dask(bench, workload, *inputs),
-        pyspark(bench, workload, *inputs),
+        pyspark(bench, in_spark or workload, *inputs),
         plain(bench, workload, *inputs),
     ]

@@ -14,7 +14,7 @@ class Disqualified(Exception):
 class Sample(NamedTuple):
     seconds: float
     peak_mib: float | None = None
-    """Of the largest single process."""
+    """Of the largest single process. It is never below the harness's own size, about 30 MiB."""
 
 
 class Contestant(NamedTuple):

@@ -15,8 +15,9 @@ import time
 from collections import Counter
 from itertools import chain
 from operator import add, itemgetter
+from pathlib import Path
 
-from tests.benchmarks.peers.logic import PATTERN, pair_line, sessions_line
+from tests.benchmarks.peers.logic import PATTERN, files_in, pair_line, sessions_line
 
 
 def _word_counts(lines):
@@ -36,8 +37,9 @@ def wordcount_in_mapper(context, path):
 
 
 def wordcount_small_files(context, path):
-    # textFile would make a task for each file.
-    return _word_counts(context.wholeTextFiles(path).values()).map(pair_line)
+    # Many times as fast as wholeTextFiles on a local disk.
+    texts = context.parallelize(files_in(path)).map(lambda name: Path(name).read_text())
+    return _word_counts(texts).map(pair_line)
 
 
 def sessions(context, path):

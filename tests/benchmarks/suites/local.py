@@ -2,8 +2,8 @@
 
 PySpark alone is timed as a second job in a warm context. `plain` is a one-process script, and
 no rival. `wordcount-fold` is Howdah's word count spelled with `map` and `fold`, against the same
-peers. mrjob counts in the mapper. Its inline runner and its word count with only a combiner are
-slower at this size, and run only with `--peers all`.
+peers. mrjob counts words in the mapper, and PySpark both there and with `reduceByKey` alone.
+mrjob's word count with only a combiner is clearly slower, and runs only with `--peers all`.
 """
 
 from tests.benchmarks.contestants import FRAMEWORKS, everyone, howdah, mrjob, pyspark
