@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from howdah.errors import HowdahError
-from howdah_hadoop.sensitive import SECRET_NAME, SECRET_VALUE, SITE_PATTERNS_KEY
 from howdah_hadoop.sitexml import Property, SiteReader
+from howdah_mapreduce.sensitive import SECRET_NAME, SECRET_VALUE, SITE_PATTERNS_KEY
 
 HADOOP_FILES = ("core-site.xml", "hdfs-site.xml", "mapred-site.xml", "yarn-site.xml")
 MAX_SUBSTITUTIONS = 20  # Hadoop's own limit.

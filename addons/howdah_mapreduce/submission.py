@@ -25,6 +25,7 @@ from howdah_mapreduce.options import Options, parse_size
 from howdah_mapreduce.planner import Plan
 from howdah_mapreduce.records import RunRecord
 from howdah_mapreduce.run import Result, Run
+from howdah_mapreduce.tablenames import TableNames
 from howdah_mapreduce.workers import Workers
 
 _log = logging.getLogger("howdah")
@@ -46,6 +47,8 @@ class Submission:
         standing = getattr(self._cluster, "workspace", None)
         self._runtime = runtime.fresh(standing) if standing else runtime
         self._files = Files(self._connect)
+        self._table_names = TableNames(self._runtime, self._cluster)
+        self._log = f"{self._record.logs}/planner.log"
 
     def plan(self, id: str, inputs: list[str], params: dict[str, Any], options: Options) -> None:
         """Resolve the code, have it check itself and its parameters, and find the input."""
@@ -63,8 +66,8 @@ class Submission:
         for name, module in lock.modules.items():
             _log.info("%s from %s", name, module.revision)
         workers.boot(lock, layout)
-        log, known = f"{self._record.logs}/planner.log", offers(runtime)
-        self._plan: Plan = ask_planner(workers, "plan", known, params, log=log)
+        known = offers(runtime)
+        self._plan: Plan = ask_planner(workers, "plan", known, params, log=self._log)
         self._params = {name: self._plan.params[name] for name in params}
         plugins = {"output format jsonl": known.formats["output format jsonl"]}  # For skipping.
         self._lock = lock._replace(plugins={**plugins, **self._plan.plugins})
@@ -72,11 +75,30 @@ class Submission:
         sources = (source for step in self._plan.steps for source in step.sources.values())
         names = {source for source in sources if isinstance(source, str)}
         self._patterns = assign(inputs or defaults.inputs, sorted(names))
-        self._inputs = {n: find_files(self._files, found) for n, found in self._patterns.items()}
+        self._sources = self._table_names.inputs(self._patterns)
+        self._inputs = {
+            name: find_files(self._files, (it for it in found if isinstance(it, str)))
+            for name, found in self._sources.items()
+        }
         self._side_files = {n: self._side_file(n, path) for n, path in self._plan.paths.items()}
 
-    def start(self, output: str, overwrite: bool) -> Run:
+    def plan_tables(self, outputs: list[str]) -> None:
+        """Tell the output's folder from its tables, and check all tables with the job."""
+        self._folder, self._tables = self._table_names.outputs(outputs)
+        sources = (it for found in self._sources.values() for it in found)
+        formats = {f"input format {scheme}" for scheme in self._table_names.schemes}
+        names_tables = self._tables or not all(isinstance(it, str) for it in sources)
+        if names_tables or formats & self._plan.plugins.keys():
+            facts = self._params, self._sources, self._tables, self._folder is not None
+            found = ask_planner(self._workers, "tables", *facts, log=self._log)
+            steps = zip(self._plan.steps, found, strict=True)
+            self._plan = self._plan._replace(steps=[s._replace(tables=t) for s, t in steps])
+
+    def start(self, overwrite: bool) -> Run:
         """Claim the output, and hand over to a thread."""
+        output = self._folder
+        if output is None and self._tables:  # Steps and skipped records still need a folder.
+            output = str(self._record.folder / "output")
         if not output:
             raise HowdahError("The output's name is empty. Name a new folder.")
         inputs = [file for files in self._inputs.values() for file in files]
@@ -94,6 +116,7 @@ class Submission:
             params=self._plan.params,
             inputs=self._patterns,
             output=self._output.path,
+            tables={name: str(table) for name, table in self._tables.items()},
             on=self._on,
         )
         self._cleanup = self._cleanup.pop_all()
@@ -133,6 +156,7 @@ class Submission:
         result = Result(
             self._record.id, "killed", self._lock, self._output.path, 0, details=details
         )
+        result = result._replace(tables={name: str(it) for name, it in self._tables.items()})
         try:
             driver.execute(report)
             result = _succeeded(result, driver)

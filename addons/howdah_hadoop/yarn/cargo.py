@@ -9,10 +9,11 @@ from typing import NamedTuple
 from howdah.lock import Lock
 from howdah.packages import Platform
 from howdah_hadoop.hdfs import Status
-from howdah_hadoop.yarn import archives, deployment
+from howdah_hadoop.yarn import deployment
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.master import Resource
 from howdah_hadoop.yarn.node import messages
+from howdah_mapreduce import archives
 from howdah_mapreduce.engine import Context
 from howdah_mapreduce.work import Stage
 
@@ -57,7 +58,8 @@ class Cargo:
             wanted.append(archives.packages_archive(messages.PACKAGES, packages, platform))
         for name, locked in lock.modules.items():
             if name not in from_home:
-                wanted.append(archives.module_archive(name, locked, Path(layout.modules[name])))
+                link, folder = messages.MODULE.format(name), Path(layout.modules[name])
+                wanted.append(archives.module_archive(link, name, locked, folder))
         jar, resources = deployment.ship(self._connection, context.run, wanted)
         context.details.update(
             hadoop=self._connection.yarn.version,

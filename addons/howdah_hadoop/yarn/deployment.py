@@ -12,10 +12,10 @@ from howdah_hadoop.cluster import HadoopCluster
 from howdah_hadoop.hdfs import Hdfs, Status
 from howdah_hadoop.versions import streaming_jar
 from howdah_hadoop.yarn import archives
-from howdah_hadoop.yarn.archives import Archive
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.master import Resource
 from howdah_hadoop.yarn.node import messages
+from howdah_mapreduce.archives import Archive, packages_archive, runtime_archive
 
 _OLDEST_PYTHON = (3, 11)
 
@@ -39,8 +39,8 @@ def howdah_archives(
     imports = sorted({*Hdfs.libraries, *libraries})
     folder = connection.runtime.installer().like_installed(imports, platform).folder
     return [
-        archives.runtime_archive(platform),
-        archives.packages_archive(messages.LIBRARIES, folder, platform),
+        runtime_archive(messages.RUNTIME, platform),
+        packages_archive(messages.LIBRARIES, folder, platform),
     ]
 
 

@@ -21,7 +21,7 @@ def run_map(
     runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site, debug: bool, split: Split
 ) -> TaskResult:
     """Run a map task, leaving its blocks in its scratch folder."""
-    task = MapTask(runtime, stage, number, _enter(site))
+    task = MapTask(runtime, stage, number, enter(site))
     places: dict[int, list[tuple[int, int, int]]] = {}
     with open(os.path.join(site.scratch, BLOCKS), "wb") as file:
 
@@ -44,7 +44,7 @@ def run_reduce(
     runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site, debug: bool, maps: list[str]
 ) -> TaskResult:
     """Run a reduce task on the blocks in the map tasks' scratch folders."""
-    task = ReduceTask(runtime, stage, number, _enter(site))
+    task = ReduceTask(runtime, stage, number, enter(site))
     files = [os.path.join(folder, BLOCKS) for folder in maps]
     return _run(task, debug, task.run, _blocks(files, number, stage.reducers))
 
@@ -63,8 +63,8 @@ def _blocks(paths: Sequence[str], reducer: int, reducers: int) -> Iterator[tuple
         yield bucket, block
 
 
-def _enter(site: Site) -> Site:
-    # As on a node, the job does not start in the user's folder, and its own files are cleared away.
+def enter(site: Site) -> Site:
+    """Start the job in a folder that is cleared away, as on a node, and not in the user's."""
     os.makedirs(working := os.path.join(site.scratch, "job"))
     os.chdir(working)
     return site

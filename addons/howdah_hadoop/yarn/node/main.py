@@ -20,6 +20,7 @@ from howdah_hadoop.yarn.node.blocks import BlockWriter, read_blocks
 from howdah_hadoop.yarn.node.heartbeat import Heartbeat
 from howdah_hadoop.yarn.node.messages import Failure, Orders, Outcome
 from howdah_hadoop.yarn.node.streams import Streams
+from howdah_mapreduce.nodes import fits
 from howdah_mapreduce.work import Site, Stage, TaskFailure, TaskResult
 
 _SECONDS_TO_BE_KILLED = 30
@@ -32,17 +33,6 @@ def main() -> None:
     if fits(orders.platform, Platform.current()):
         os.mkdir(messages.SCRATCH)
         Attempt(orders).run()
-
-
-def fits(built_for: Platform, node: Platform) -> bool:
-    """Tell whether a node can load what was built for a platform. A newer glibc can."""
-    if built_for[:3] != node[:3] or bool(built_for.libc) != bool(node.libc):
-        return False
-    return _numbers(built_for.libc) <= _numbers(node.libc)
-
-
-def _numbers(libc: str) -> list[int]:
-    return [int(part) for part in libc.partition(" ")[2].split(".") if part.isdigit()]
 
 
 class Attempt:

@@ -5,9 +5,9 @@ import os
 import sys
 
 from howdah_hadoop.yarn.node.messages import LOG
+from howdah_mapreduce.nodes import read_log
 
 _BUFFER_BYTES = 1 << 17
-_LOG_BYTES_AT_EACH_END = 2 << 20
 
 
 class Streams:
@@ -31,10 +31,4 @@ class Streams:
         for stream in (sys.__stdout__, sys.__stderr__):
             if stream and not stream.closed:
                 stream.flush()
-        with open(self._log, "rb") as log:
-            start = log.read(_LOG_BYTES_AT_EACH_END)
-            left_out = os.path.getsize(self._log) - len(start) - _LOG_BYTES_AT_EACH_END
-            if left_out > 0:
-                log.seek(left_out, os.SEEK_CUR)
-                start += b"\n[%d bytes are only in YARN's copy of %b]\n" % (left_out, LOG.encode())
-            return start + log.read(_LOG_BYTES_AT_EACH_END)
+        return read_log(self._log, f"only in YARN's copy of {LOG}")
