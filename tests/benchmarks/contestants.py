@@ -52,7 +52,7 @@ def mrjob(bench, workload, *args, runner="local"):
 
 
 def everyone(bench, workload, *inputs, in_spark=None):
-    """The usual peers, each of which has a job named `workload`, unless `in_spark` names another."""
+    """The usual peers. Each has a job named `workload`, but `in_spark` may name another."""
     return [
         mrjob(bench, workload, *inputs),
         mrjob(bench, workload, *inputs, runner="inline"),
