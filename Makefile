@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test test-fast test-matrix lint bench
+.PHONY: demo test test-fast test-faults test-matrix lint bench
 
 demo: .venv/.base
 	rm -rf build/demo && mkdir -p build/demo
@@ -16,10 +16,13 @@ demo: .venv/.base
 	@cat build/demo/out/part-* | sort -k2,2nr | sed -n 1,5p
 
 test: .venv/.dev
-	$(BIN)/pytest -m "not matrix"
+	$(BIN)/pytest -m "not (faults or matrix)"
 
 test-fast: .venv/.dev
-	$(BIN)/pytest -m "not (slow or cluster or matrix)"
+	$(BIN)/pytest -m "not (slow or cluster or faults or matrix)"
+
+test-faults: .venv/.dev
+	$(BIN)/pytest -m faults
 
 test-matrix: .venv/.dev
 	$(BIN)/pytest -m matrix

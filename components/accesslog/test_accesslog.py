@@ -1,12 +1,10 @@
 from datetime import UTC, datetime
-from pathlib import Path
-from runpy import run_path
 
 import pytest
 
+from accesslog.format import AccessLog
 from howdah_mapreduce import BadRecord
 
-AccessLog = run_path(str(Path(__file__).with_name("format.py")))["AccessLog"]
 START = "192.0.2.1 - ann [31/Dec/2024:23:00:00 -0100]"
 
 

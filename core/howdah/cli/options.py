@@ -49,8 +49,8 @@ def runtime_options(command: Callable[..., None]) -> Callable[..., None]:
     return decorated
 
 
-def component_ids(type: str | None = None) -> Callable[[click.Context, Any, str], list[str]]:
-    """Return a shell completer for component ids."""
+def component_ids(suffix: str = "") -> Callable[[click.Context, Any, str], list[str]]:
+    """Return a shell completer for the ids of components whose type ends so."""
 
     def complete(ctx: click.Context, parameter: Any, start: str) -> list[str]:
         try:
@@ -58,7 +58,7 @@ def component_ids(type: str | None = None) -> Callable[[click.Context, Any, str]
             found = runtime.components(on_error=lambda error: None)
         except HowdahError:
             return []
-        fitting = [component for component in found if not type or component.type in (type, "link")]
+        fitting = [component for component in found if component.type.endswith((suffix, "link"))]
         return [component.id for component in fitting if component.id.startswith(start)]
 
     return complete
