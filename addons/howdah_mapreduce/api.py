@@ -23,7 +23,7 @@ def submit(
     id: str,
     inputs: Paths | Mapping[str, Paths] = (),
     *,
-    output: StrPath,
+    output: Paths | Mapping[str, Paths],
     params: Mapping[str, Any] | None = None,
     runtime: Runtime | None = None,
     on: str | None = None,
@@ -70,7 +70,8 @@ def submit(
 
         submission = Submission(cleanup, pool, (runtime or Runtime()).fresh(), on)
         submission.plan(id, _arguments(inputs), dict(params or {}), options)
-        return submission.start(os.fspath(output), overwrite)
+        submission.plan_tables(_arguments(output))
+        return submission.start(overwrite)
 
 
 def _arguments(inputs: Paths | Mapping[str, Paths]) -> list[str]:

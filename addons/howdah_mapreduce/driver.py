@@ -79,7 +79,7 @@ class Driver:
 
     def _run_step(self, index: int, step: StepPlan, report: Callable[[Progress], None]) -> None:
         sources = {
-            function: Source(self._inputs[source])
+            function: Source(self._inputs[source], shards=step.tables.splits.get(function, ()))
             if isinstance(source, str)
             else Source(self._records_of(source), splittable=False)
             for function, source in step.sources.items()
@@ -128,6 +128,7 @@ class Driver:
             skip_limit=step.skip_bad if options.skip_bad is None else options.skip_bad,
             record_limit=options.limit,
             profile=options.profile,
+            tables=step.tables.outputs,
         )
 
     def _sample(self, stage: Stage, splits: Sequence[Split]) -> bytes:
@@ -135,7 +136,7 @@ class Driver:
         folder.mkdir()
         site = Site(f"{folder}/output", str(folder), stage.side_files, attempt=0)
         try:
-            boundaries: bytes = self._ask("sample", stage, splits, site)
+            boundaries: bytes = self._ask("sample", stage._replace(tables={}), splits, site)
         except TaskFailure as failure:
             raise JobFailed(failure.report) from None
         return boundaries

@@ -24,3 +24,8 @@ def howdah_input_formats() -> Mapping[str, str]:
 @hookspec
 def howdah_output_formats() -> Mapping[str, str]:
     """Offer subclasses of `howdah_mapreduce.formats.OutputFormat`."""
+
+
+@hookspec
+def howdah_table_stores() -> Mapping[str, str]:
+    """Offer, by scheme, functions that return a `howdah_mapreduce.tables.Table`."""

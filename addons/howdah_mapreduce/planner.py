@@ -6,7 +6,7 @@ import io
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
@@ -18,7 +18,10 @@ from howdah_mapreduce.params import REQUIRED, plain
 from howdah_mapreduce.pipeline import Pipeline
 from howdah_mapreduce.shape import check_shape, shape_of
 from howdah_mapreduce.task.failure import explain
-from howdah_mapreduce.work import Site, Split, Stage
+from howdah_mapreduce.work import Site, Split, Stage, StepTables
+
+if TYPE_CHECKING:
+    from howdah_mapreduce.tables import Table
 
 
 class Offers(NamedTuple):
@@ -39,6 +42,7 @@ class StepPlan(NamedTuple):
     one_reducer: bool
     sorted_parts: bool
     skip_bad: int
+    tables: StepTables = StepTables()
 
 
 class Plan(NamedTuple):
@@ -83,6 +87,20 @@ def describe(runtime: EmbeddedRuntime, offers: Offers) -> dict[str, Any]:
             "named outputs": [name for job in jobs for name in declared(job, Output)],
             "accumulators": list(pipeline.accumulators()),
         }
+
+
+def tables(
+    runtime: EmbeddedRuntime,
+    given: Mapping[str, Any],
+    inputs: Mapping[str, Sequence[Table | str]],
+    outputs: Mapping[str, Table],
+    has_folder: bool,
+) -> list[StepTables]:
+    """Check a run's tables, and return those of each step."""
+    from howdah_mapreduce.tableplan import TablePlanner
+
+    with _as_usage_error(runtime):
+        return TablePlanner(runtime, inputs, outputs).plan(given, has_folder)
 
 
 def sample(runtime: EmbeddedRuntime, stage: Stage, splits: Sequence[Split], site: Site) -> bytes:

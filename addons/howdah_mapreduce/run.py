@@ -25,6 +25,7 @@ class Result(NamedTuple):
     failure: str | None = None
     logs: str | None = None  # The folder of tasks' logs, if any printed something.
     details: Mapping[str, Any] = {}
+    tables: Mapping[str, str] = {}  # Those written, by named output. The main output is "".
 
     def summary(self) -> dict[str, Any]:
         """Return the result as plain data, as `--json` prints it."""

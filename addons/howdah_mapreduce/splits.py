@@ -24,33 +24,41 @@ _LARGE_FILE_BYTES = 16 << 20
 
 
 class Source(NamedTuple):
-    """The files for one map function."""
+    """The files, or the shards of tables, for one map function."""
 
     files: Sequence[InputFile]
     splittable: bool = True
+    shards: Sequence[Split] = ()
 
 
 def workload(sources: Mapping[str, Source]) -> int:
     """Estimate the work of a step, in bytes of plain input."""
-    return sum(
-        _cost(file.name, file.entry.size) for source in sources.values() for file in source.files
-    )
+    files = (file for source in sources.values() for file in source.files)
+    shards = (shard for source in sources.values() for shard in source.shards)
+    return sum(_cost(file.name, file.entry.size) for file in files) + sum(s.size for s in shards)
 
 
 def plan_splits(sources: Mapping[str, Source], engine: Engine) -> list[Split]:
+    """Return the input of each map task."""
+    shards = [shard for source in sources.values() for shard in source.shards]
+    if engine.context.options.limit:
+        parts = [part for part, _, _ in _parts(sources, engine)]
+        return [Split(parts + [part for shard in shards for part in shard.ranges])]
+    return shards + _file_splits(sources, engine) or [Split([])]
+
+
+def _file_splits(sources: Mapping[str, Source], engine: Engine) -> list[Split]:
     """Cut large files and pack small ones into even splits, each mostly stored on one host."""
     total = workload(sources)
-    if engine.context.options.limit:
-        return [Split([part for part, _, _ in _parts(sources, engine)])]
     size = engine.context.options.split_size or ceil(total / _task_count(total, engine))
     by_host: defaultdict[str, _Packer] = defaultdict(lambda: _Packer(size))
     parts = list(_parts(sources, engine))
-    if sum(part.end - part.start for part, _, can_cut in parts if can_cut) / size > MAX_SPLITS:
+    if sum(part.end - part.start for part, _, can_cut in parts if can_cut) > size * MAX_SPLITS:
         raise HowdahError(f"That would be over {MAX_SPLITS:,} splits. Raise --split-size.")
     for part, hosts, can_cut in parts:
         host = min(hosts, key=lambda host: by_host[host].total, default="")
         by_host[host].add(part, hosts, can_cut)
-    return [split for packer in by_host.values() for split in packer.splits()] or [Split([])]
+    return [split for packer in by_host.values() for split in packer.splits()]
 
 
 def count_reducers(total: int, engine: Engine) -> int:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from howdah_mapreduce.files import Files
+    from howdah_mapreduce.tables import Table
 
 STEPS_FOLDER = "_steps"
 SKIPPED_FOLDER = "_skipped"
 
 
 class Range(NamedTuple):
-    """Bytes of one file, for one of a step's inputs."""
+    """Bytes of one file, or a shard of a table, for one of a step's inputs."""
 
     input: str  # The name of the map function.
     name: str  # The file as the user knows it.
@@ -21,6 +22,7 @@ class Range(NamedTuple):
     size: int
     start: int
     end: int
+    shard: tuple[Table, Any] | None = None  # With `Shard.rows`. The numbers are then estimates.
 
 
 class Split(NamedTuple):
@@ -32,6 +34,13 @@ class Split(NamedTuple):
     @property
     def size(self) -> int:
         return sum(part.end - part.start for part in self.ranges)
+
+
+class StepTables(NamedTuple):
+    """The tables that one step reads and writes."""
+
+    splits: Mapping[str, Sequence[Split]] = {}  # By map function.
+    outputs: Mapping[str, Table] = {}  # By named output. The main output is "".
 
 
 class Stage(NamedTuple):
@@ -52,6 +61,12 @@ class Stage(NamedTuple):
     skip_limit: int = 0
     record_limit: int | None = None
     profile: bool = False
+    tables: Mapping[str, Table] = {}  # `StepTables.outputs`.
+
+    @property
+    def may_speculate(self) -> bool:
+        """Whether two attempts at a task may run at once. No commit holds back a table's writes."""
+        return not self.tables
 
 
 class Site(NamedTuple):

@@ -22,20 +22,30 @@ _COUNTERS_SHOWN = 40
 
 
 @click.command()
-@click.argument("id", shell_complete=component_ids("mapreduce.job"))
+@click.argument("id", shell_complete=component_ids(".job"))
 @click.option(
     "-i",
     "--input",
     "inputs",
     multiple=True,
     metavar="[NAME=]PATH",
-    help="A file, folder, glob or hdfs:// URL. Repeat it for more.",
+    help="A file, folder, glob, hdfs:// URL or table. Repeat it for more.",
 )
-@click.option("-o", "--output", metavar="FOLDER", help="Without it, the records are printed.")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="FOLDER|[NAME=]TABLE",
+    help="Without it, the records are printed.",
+)
 @click.option("-p", "--param", "params", multiple=True, metavar="NAME=VALUE", help="A parameter.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier output, after success.")
 @click.option(
-    "--on", metavar="CLUSTER", shell_complete=component_ids(), help="Run on this cluster."
+    "--on",
+    metavar="CLUSTER",
+    shell_complete=component_ids(".configuration"),
+    help="Run on this cluster.",
 )
 @click.option("--workers", type=int, help="Tasks at once. Locally, one for each core.")
 @click.option("--reducers", type=int, help="Reduce tasks, and so part files.")
@@ -54,7 +64,7 @@ _COUNTERS_SHOWN = 40
 def run(
     id: str,
     runtime: Runtime,
-    output: str | None,
+    outputs: tuple[str, ...],
     params: tuple[str, ...],
     properties: tuple[str, ...],
     as_json: bool,
@@ -66,12 +76,11 @@ def run(
     """
     show_messages()
     with ExitStack() as cleanup:
-        folder = output
-        if folder is None:
+        if not outputs:
             folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="howdah-")) + "/out"
         started = submit(
             id,
-            output=folder,
+            output=outputs or folder,
             runtime=runtime,
             params=_assignments("-p", params),
             properties=_assignments("-D", properties),
@@ -79,13 +88,13 @@ def run(
         )
         result = follow(started, quiet=options["debug"])
         summary = result.summary()
-        if output is None:
+        if not outputs:
             parts = [f"{folder}/{name}" for name in result.files if "/" not in name]
             if as_json:
                 summary |= {"output": None, "files": [], "records": list(_lines(parts))}
             else:
                 _print(parts)
-    click.echo("\n".join(_closing_lines(result, output)), err=True)
+    click.echo("\n".join(_closing_lines(result, outputs)), err=True)
     if as_json:
         echo_json(summary)
     sys.exit(result.details.get("exit_status", _EXIT_STATUS[result.status]))
@@ -116,7 +125,9 @@ def _lines(parts: list[str]) -> Iterator[str]:
             yield from (line.removesuffix("\n") for line in file)
 
 
-def _closing_lines(result: Result, output: str | None) -> Iterator[str]:
+def _closing_lines(result: Result, outputs: tuple[str, ...]) -> Iterator[str]:
+    folder = result.output if result.tables else "".join(outputs)
+    output = result.tables.get("", folder)
     yield from result.details.get("profile", ())
     if result.status == "succeeded":
         counters = list(result.counters.items())
@@ -124,9 +135,9 @@ def _closing_lines(result: Result, output: str | None) -> Iterator[str]:
         if len(counters) > _COUNTERS_SHOWN:
             yield f"  and {len(counters) - _COUNTERS_SHOWN} more, which --json shows"
         if result.skipped:
-            saved = f", saved in {os.path.join(output, '_skipped')}" if output else ""
+            saved = f", saved in {os.path.join(folder, '_skipped')}" if folder else ""
             yield f"Skipped {result.skipped:,} bad records{saved}."
-        if output is None and any("/" in name for name in result.files):
+        if not outputs and any("/" in name for name in result.files):
             yield "Named outputs and skipped records are kept only with -o."
         yield (
             f"Read {result.records_read:,} records and wrote {result.records_written:,}"
@@ -135,5 +146,7 @@ def _closing_lines(result: Result, output: str | None) -> Iterator[str]:
     else:
         yield result.failure or "Interrupted."
         yield f"The run {result.id} ended without an output."
+        if result.tables:
+            yield f"What it wrote to {', '.join(result.tables.values())} stays there."
     if result.logs:
         yield f"What the job printed is in {result.logs}"

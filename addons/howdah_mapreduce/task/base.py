@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from operator import length_hint
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.importer import load
@@ -25,6 +26,9 @@ from howdah_mapreduce.task.failure import excerpt, explain
 from howdah_mapreduce.task.outputs import NamedOutput, Parts
 from howdah_mapreduce.task.values import decode_stream
 from howdah_mapreduce.work import STEPS_FOLDER, Site, Stage, Status, TaskFailure, TaskResult
+
+if TYPE_CHECKING:
+    from howdah_mapreduce.tables import TableOutput
 
 _INTERPRETER_BYTES = 32 << 20
 _LIVE_COUNTERS = 50
@@ -112,6 +116,8 @@ class Task:
 
     def _bind_output(self, name: str, spec: Output) -> NamedOutput:
         def open_part(folder: str) -> AbstractContextManager[OutputFormat]:
+            if name in self.stage.tables:
+                return self._open_table(name, spec.format, spec.options)
             stem = f"{name}/{folder}{self._side_part}"
             return self._open_part(stem, spec.format, spec.options, spec.compression)
 
@@ -121,7 +127,9 @@ class Task:
 
     def _main_output(self) -> OutputFormat:
         job, stem = self.job, f"part-{self.number:05}"
-        if self.stage.step == len(self.pipeline.steps) - 1:
+        if "" in self.stage.tables:
+            part = self._open_table("", job.output_format, job.output_options)
+        elif self.stage.step == len(self.pipeline.steps) - 1:
             part = self._open_part(stem, job.output_format, job.output_options, job.compression)
         else:
             stem = f"{STEPS_FOLDER}/{self.stage.step}/{stem}"
@@ -133,6 +141,12 @@ class Task:
     ) -> AbstractContextManager[OutputFormat]:
         kind = load(self.runtime.lock.plugins[f"output format {format}"])
         return self._parts.open(stem, kind, options, compression)
+
+    def _open_table(
+        self, output: str, format: str, options: Mapping[str, Any]
+    ) -> AbstractContextManager[OutputFormat]:
+        kind: type[TableOutput] = load(self.runtime.lock.plugins[f"output format {format}"])
+        return kind(io.BytesIO(), **options).open(self.stage.tables[output])
 
     def _visit(self, items: list[Any]) -> Iterator[Any]:
         """Iterate over records or keys, so that a failure can tell the current one."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, groupby, islice
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from howdah.importer import load
 from howdah_mapreduce.errors import NO_RECORD, BadRecord, DataError
@@ -31,6 +31,9 @@ from howdah_mapreduce.task.keys import is_plain
 from howdah_mapreduce.task.routing import router
 from howdah_mapreduce.task.values import snapshot
 from howdah_mapreduce.work import SKIPPED_FOLDER, Range, Split, TaskResult
+
+if TYPE_CHECKING:
+    from howdah_mapreduce.tables import TableInput
 
 MapFunction = Callable[[Any], Iterable[Any]]
 
@@ -135,6 +138,8 @@ class MapTask(Task):
                     return
 
     def _read(self, reader: InputFormat, part: Range) -> Iterator[Batch]:
+        if part.shard:
+            return cast("TableInput", reader).scan(*part.shard, part.start / part.size)
         opener = partial(self.stage.files[part.path].open, part.path)
         return reader.read(Piece(part.name, part.size, part.start, part.end, opener), self._skip)
 
