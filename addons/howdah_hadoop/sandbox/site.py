@@ -3,7 +3,7 @@
 import os
 import random
 import socket
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -74,6 +74,8 @@ _YARN = {
     "yarn.nodemanager.aux-services": "mapreduce_shuffle",
     "yarn.nodemanager.env-whitelist": "JAVA_HOME,PATH,LANG,TZ",
     "yarn.nodemanager.vmem-check-enabled": "false",
+    # By default Hadoop 3 leaves containers' memory to cgroups, of which a sandbox has none.
+    "yarn.nodemanager.resource.memory.enforced": "false",
     # On a disk that is 90% full, jobs would otherwise wait for ever.
     "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
     "yarn.log-aggregation-enable": "false",
@@ -99,7 +101,7 @@ _MAPREDUCE = {
 
 def site_settings(folder: Path, java: Java) -> dict[str, str]:
     """All the properties of a new sandbox in `folder`, with ports that are free now."""
-    ports = _free_ports(len(_FIXED_ADDRESSES))
+    ports = free_ports(len(_FIXED_ADDRESSES))
     fixed = {key: f"{HOST}:{port}" for key, port in zip(_FIXED_ADDRESSES, ports, strict=True)}
     task_options = " ".join([*java.opens, "-Dhadoop.metrics.log.level=WARN"])
     return {
@@ -122,13 +124,14 @@ def site_settings(folder: Path, java: Java) -> dict[str, str]:
     }
 
 
-def write_site_files(folder: Path, settings: Mapping[str, str]) -> None:
+def write_site_files(folder: Path, settings: Mapping[str, str], services: Iterable[str] = ()) -> None:
     """Write each property to the file where Hadoop's users expect it."""
-    roots = {name: ElementTree.Element("configuration") for name in _FILES}
+    files = {f"{name}-site.xml": (f"{name}.",) for name in services} | _FILES
+    roots = {name: ElementTree.Element("configuration") for name in files}
     for key, value in settings.items():
         if NOT_IN_XML.search(key + value):
             raise HowdahError(f"The setting {key!r} holds a control character. Remove it.")
-        file = next(name for name, prefixes in _FILES.items() if key.startswith(prefixes))
+        file = next(name for name, prefixes in files.items() if key.startswith(prefixes))
         entry = ElementTree.SubElement(roots[file], "property")
         ElementTree.SubElement(entry, "name").text = key
         ElementTree.SubElement(entry, "value").text = value
@@ -138,7 +141,8 @@ def write_site_files(folder: Path, settings: Mapping[str, str]) -> None:
         ElementTree.ElementTree(root).write(folder / name, "utf-8", xml_declaration=True)
 
 
-def _free_ports(count: int) -> list[int]:
+def free_ports(count: int) -> list[int]:
+    """Choose ports on loopback that are free now."""
     ports = []
     for port in random.SystemRandom().sample(_PORTS, len(_PORTS)):
         with socket.socket() as probe:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 import time
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from howdah_hadoop.yarn.rest import Refused, Yarn, listed
 
 _ENDED = ("FINISHED", "FAILED", "KILLED")
 _KILL_SECONDS = 20
+_SECONDS_TO_END_A_CONTAINER = 0.4
 _HISTORY_SECONDS = 10
 
 log = logging.getLogger("howdah")
@@ -44,12 +44,9 @@ class Application:
         self.yarn = yarn
         self.id = id
         self.job = id.replace("application", "job")
-        self._may_be_running = False
-
-    @property
-    def tracking_url(self) -> str:
+        self.tracking_url = f"{yarn.url}/proxy/{id}/"
         """The page that follows the job, and leads to its history afterwards."""
-        return f"{self.yarn.url}/proxy/{self.id}/"
+        self._may_be_running = False
 
     def start(self, submission: Element, priority: int) -> None:
         """Submit it, and say so if the cluster has lowered its priority."""
@@ -115,19 +112,26 @@ class Application:
             for it in listed((answer["taskAttempts"] or {}).get("taskAttempt"))
             if it["state"] == "FAILED"
         ]
-        return sorted(attempts, key=lambda attempt: int(re.split("_", attempt.id)[-1]))
+        return sorted(attempts, key=lambda attempt: int(attempt.id.rpartition("_")[2]))
 
-    def kill(self) -> None:
-        """End it unless it has ended, and wait for that."""
+    def kill(self, node_heartbeat: float) -> None:
+        """End it unless it has ended, and wait until its tasks can write no more."""
+        if not self._may_be_running:
+            return
         deadline = time.monotonic() + _KILL_SECONDS
         request = element("appstate", {"state": "KILLED"})
         with suppress(HowdahError):
             while self._may_be_running and time.monotonic() < deadline:
                 answer = self.yarn.call("PUT", f"apps/{self.id}/state", request).json()
                 self._may_be_running = answer["state"] not in _ENDED
-                time.sleep(0.05 * self._may_be_running)
+                time.sleep(0.05)
+        # Nodes hear of it with their next heartbeat.
+        time.sleep(node_heartbeat + _SECONDS_TO_END_A_CONTAINER)
         if self._may_be_running:
             log.warning("The job may still be running. Run: yarn application -kill %s", self.id)
 
     def _describe(self) -> Any:
-        return self.yarn.get(f"apps/{self.id}")["app"]
+        app = self.yarn.get(f"apps/{self.id}")["app"]
+        # The proxy may be a server of its own, and moves with a failover.
+        self.tracking_url = app.get("trackingUrl") or self.tracking_url
+        return app

@@ -17,9 +17,11 @@ _HEAP_OPTION = re.compile(r"(?<!\S)-Xm([xs])(\d+)([kmgt]?)(?!\S)", re.IGNORECASE
 _COLLECTOR = re.compile(r"-XX:\+Use\w+GC\b")
 # Java 8 has no such flag, and accepts it only if it may ignore it.
 _OPENS = "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.lang=ALL-UNNAMED"
-# A quick start, and so little address space that YARN's check of virtual memory passes.
+# A quick start, and so little address space that YARN's check of virtual memory passes. These
+# JVMs load only Hadoop's own classes, so verifying them would find nothing.
 _LIGHT = (
     "-XX:TieredStopAtLevel=1 -XX:-UsePerfData "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
     "-XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=48m"
 )
 _MOST_TASKS_FOR_A_LIGHT_MASTER = 1000

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from howdah_hadoop.yarn.application import Application, FailedAttempt, Report
 from howdah_hadoop.yarn.containers import Containers
-from howdah_hadoop.yarn.node.messages import LOG
+from howdah_hadoop.yarn.node.messages import LOG, MODULE, RUNTIME
 
 _FAILED_TASK = re.compile(r"Task failed (task_\w+)")
 _LOG_BYTES = 1 << 20
 _LINES_SHOWN = 20
+_UNFIT = 78  # The exit status of launch.sh.
 _PHASES = {"m": "map", "r": "reduce"}
 
 
@@ -28,6 +29,10 @@ def failed_task(report: Report) -> str | None:
     """Return the id of the task that used up its attempts."""
     match = _FAILED_TASK.search(report.diagnostics)
     return match[1] if match else None
+
+
+def is_attempt_at(attempt: str, task: str | None) -> bool:
+    return attempt.replace("attempt", "task").rpartition("_")[0] == task
 
 
 def task_of(attempt: str) -> tuple[str, int, int]:
@@ -52,8 +57,15 @@ def explain_failure(application: Application, report: Report, containers: Contai
     times = f" {len(attempts)} times" if len(attempts) > 1 else ""
     lines = [f"Task {phase} {number} failed{times}. {_cause(last, phase, containers)}"]
     if log:
-        lines += ["Its log ends:", *log.decode(errors="replace").splitlines()[-_LINES_SHOWN:]]
+        lines += ["Its log ends:", *_last_lines(log)]
     return Diagnosis("\n".join([*lines, see]), last.id, log)
+
+
+def _last_lines(log: bytes) -> list[str]:
+    """A log may end in a dump of the stack, of which only the job's frames are of interest."""
+    lines = log.decode(errors="replace").splitlines()
+    kept = [line for line in lines if f"/{RUNTIME}/" not in line][-_LINES_SHOWN:]
+    return [re.sub(f'File "[^"]*/{MODULE.format("")}', 'File "', line) for line in kept]
 
 
 def _cause(attempt: FailedAttempt, phase: str, containers: Containers) -> str:
@@ -63,14 +75,14 @@ def _cause(attempt: FailedAttempt, phase: str, containers: Containers) -> str:
             f"YARN ended it for using more virtual memory than a container of {size} MB may. "
             "Raise --memory, or have yarn.nodemanager.vmem-check-enabled turned off."
         )
-    if re.search(r"beyond (the ')?physical'? memory", text, re.IGNORECASE):
+    if re.search(r"beyond (the ')?physical'? memory|elastic cgroups OOM", text, re.IGNORECASE):
         return (
             f"YARN ended it for using more memory than its container's {size} MB, of which "
             f"{containers.python_mb} MB are for Python. Raise --memory, or hold less in the job."
         )
     if "Java heap space" in text:
         return f"Its JVM ran out of memory. Pass -D mapreduce.{phase}.java.opts=-Xmx1g."
-    if match := re.search(r"[Tt]imed out after (\d+) secs", text):
+    if match := re.search(r"(?:Timed out after|task timeout set:) (\d+) ?s", text):
         return (
             f"It hung: it spent over {match[1]} s on one record or key. If that is as it should "
             "be, raise -D mapreduce.task.timeout, which is in milliseconds."
@@ -81,8 +93,13 @@ def _cause(attempt: FailedAttempt, phase: str, containers: Containers) -> str:
 
 
 def _exit(status: int) -> str:
+    if status == _UNFIT:
+        return (
+            "The node's Python is missing, or not the one expected. Howdah would have learned "
+            "more through YARN's web proxy, which did not answer."
+        )
     if status - 128 == signal.SIGKILL:
-        return "Its Python was killed, as happens when a node runs out of memory."
+        return "Its Python was killed, as happens for lack of memory. If so, raise --memory."
     if status - 128 in set(signal.Signals):
         return f"Its Python died of {signal.Signals(status - 128).name}."
     return f"Its Python exited with status {status}."

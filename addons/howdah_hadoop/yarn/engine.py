@@ -28,6 +28,8 @@ from howdah_mapreduce.work import Split, Stage, TaskResult
 
 LAUNCHER = f"{messages.RUNTIME}/howdah_hadoop/yarn/node/launch.sh"
 
+_NO_SPECULATION = {f"mapreduce.{phase}.speculative": "false" for phase in PHASES}
+
 log = logging.getLogger("howdah")
 
 
@@ -158,6 +160,7 @@ class YarnEngine(Engine):
             required={
                 **streaming.BLOCKS,
                 **deployment.node_python(context.cluster),
+                **({} if stage.may_speculate else _NO_SPECULATION),
                 "howdah.python.version": platform.python,
             },
         )
@@ -173,11 +176,11 @@ class YarnEngine(Engine):
             ),
             "mapreduce.task.progress-report.interval": "1000",
             heartbeat: given.text(heartbeat, "250"),
+            # Hadoop would judge a task by its JVM, which can't tell how far Python is.
+            **_NO_SPECULATION,
         }
         for phase in PHASES:
             properties[f"mapreduce.{phase}.maxattempts"] = str(MAX_ATTEMPTS)
-            # Hadoop would judge a task by its JVM, which can't tell how far Python is.
-            properties[f"mapreduce.{phase}.speculative"] = "false"
             if workers:
                 properties[f"mapreduce.job.running.{phase}.limit"] = str(workers)
         return properties

@@ -24,6 +24,7 @@ _YARN_CLASS_PATH = [
     ),
 ]
 _MAPREDUCE_CLASS_PATH = [f"$HADOOP_MAPRED_HOME/share/hadoop/mapreduce/{j}" for j in ("*", "lib/*")]
+_RIGHTS = ("view", "modify")
 _NEXT_VARIABLE = re.compile(r",\s*(?=[A-Za-z_]\w*=)")
 
 
@@ -94,9 +95,6 @@ def submission(
         },
     }
     return element("application-submission-context", content)
-
-
-_RIGHTS = ("view", "modify")
 
 
 def environment(job: Configuration) -> dict[str, str]:

@@ -89,6 +89,8 @@ def submitted(job: StreamingJob, connection: Connection) -> Iterator[Application
     """Submit a job. Whatever happens then, neither it nor its folder outlasts the block."""
     offer = connection.yarn.call("POST", "apps/new-application").json()
     job.containers.check(int(offer["maximum-resource-capability"]["memory"]))
+    key = "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms"
+    node_heartbeat = connection.settings.number(key, 1000) / 1000
     application = Application(connection.yarn, offer["application-id"])
     folder = f"{_staging_area(connection)}/{application.job}"
     try:
@@ -96,7 +98,7 @@ def submitted(job: StreamingJob, connection: Connection) -> Iterator[Application
         _submit(job, connection, application, folder)
         yield application
     finally:
-        application.kill()
+        application.kill(node_heartbeat)
         with suppress(OSError):
             connection.hdfs.remove(folder)
 

@@ -11,7 +11,7 @@ from howdah.errors import HowdahError
 from howdah_hadoop.hdfs import Hdfs
 from howdah_hadoop.yarn.application import Application, Report
 from howdah_hadoop.yarn.containers import Containers
-from howdah_hadoop.yarn.diagnosis import explain_failure, task_of
+from howdah_hadoop.yarn.diagnosis import explain_failure, failed_task, is_attempt_at, task_of
 from howdah_hadoop.yarn.node import messages
 from howdah_hadoop.yarn.node.messages import Failure
 from howdah_hadoop.yarn.store import name_of
@@ -21,7 +21,7 @@ from howdah_mapreduce.work import Stage
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
 # A master's first answer costs it much work, which a short job is better off without.
-_SECONDS_BEFORE_COUNTERS = 6
+_SECONDS_BEFORE_COUNTERS = 7
 _SECONDS_BETWEEN_COUNTERS = 1.5
 _SECONDS_BEFORE_WAIT_IS_EXPLAINED = 20
 
@@ -90,12 +90,8 @@ class Watch:
             )
             return Killed()
         diagnosis = explain_failure(self._application, report, containers)
-        if diagnosis.attempt:
-            own = self._failures.get(diagnosis.attempt)
-        else:
-            its = (it for it in self._failures if it[8:].rpartition("_")[0] in report.diagnostics)
-            own = self._failures.get(max(its, key=task_of, default=""))
-        if own:
+        known = (it for it in self._failures if is_attempt_at(it, failed_task(report)))
+        if own := self._failures.get(diagnosis.attempt or max(known, key=task_of, default="")):
             return JobFailed(own.report)
         if diagnosis.attempt:
             self._save_log(diagnosis.attempt, diagnosis.log)

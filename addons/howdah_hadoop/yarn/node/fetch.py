@@ -41,6 +41,7 @@ def _check_version(wanted: str) -> None:
 
 def _fetch(module: str, locked: Mapping[str, Any]) -> str:
     from howdah import HowdahError, Runtime, hookspecs
+    from howdah.plugins import Plugins
 
     try:
         runtime = Runtime(standing_workspaces=False)
@@ -55,8 +56,6 @@ def _fetch(module: str, locked: Mapping[str, Any]) -> str:
             f"The home {runtime.home.file} lacks the repository of the module {module}. "
             f"Add {locked['repository']} to it."
         )
-    from howdah.plugins import Plugins
-
     kind = Plugins().load(hookspecs.howdah_repository_kinds, "repository kind", specs[0].kind)
     pinned = specs[0]._replace(ref=locked["commit"], path=locked["path"])
     checkout = kind(pinned, False).checkout(module)
