@@ -44,6 +44,12 @@ class Accumulator(Generic[_Value]):
         share.value = copy.deepcopy(self.value)
         return share
 
+    def starts_at_zero(self) -> bool:
+        """Tell whether a declaration's first value is neutral, as far as that can be seen."""
+        merged = self.merge(self.blank().value, self.blank().value)
+        comparable = type(merged).__eq__ is not object.__eq__
+        return not comparable or (merged != self.value) is not True
+
     def entries(self) -> Iterator[tuple[str, Any]]:
         """Yield the names and values under which this is reported."""
         yield self.name, self.value

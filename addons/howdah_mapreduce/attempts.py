@@ -54,12 +54,16 @@ def retry_warning(task: str, attempt: int, error: TaskFailure | WorkerDied, log:
     if isinstance(error, WorkerDied):
         report, cause = f"Task {task} failed: {error}.{log_tail(log)}", str(error)
     elif error.transient:
-        report, cause = error.report, "a passing fault"
+        report, cause = error.report, _exception_line(error.report)
     else:
         raise JobFailed(error.report)
     if attempt >= MAX_ATTEMPTS:
         raise JobFailed(f"{report}\nThat was the last of {MAX_ATTEMPTS} attempts.")
     return f"Task {task} is tried again: {cause}."
+
+
+def _exception_line(report: str) -> str:
+    return [line for line in report.splitlines() if not line.startswith(" ")][-1].rstrip(".")
 
 
 def keep_files(stage: Stage, attempts: Iterable[tuple[TaskResult, str]]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 if TYPE_CHECKING:
@@ -13,7 +12,18 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Value = TypeVar("_Value")
 _Kind = TypeVar("_Kind")
 
-_READ_ONLY: dict[type, Any] = {dict: MappingProxyType, list: tuple, set: frozenset}
+
+class _ReadOnlyDict(dict[Any, Any]):
+    def _refuse(self, *arguments: Any, **keywords: Any) -> Any:
+        raise TypeError("A broadcast is read-only. Change a copy of it.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> Any:
+        return dict, (dict(self),)
+
+
+_READ_ONLY: dict[type, Any] = {dict: _ReadOnlyDict, list: tuple, set: frozenset}
 
 
 class InputSpec(NamedTuple):
@@ -59,7 +69,6 @@ class Broadcast(Generic[_Value]):
     def __init__(self, load: Callable[..., _Value], step: type[MapReduceJob] | str | None) -> None:
         self.step = step
         self._load = load
-        self._loaded: tuple[object, _Value] | None = None
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -67,14 +76,16 @@ class Broadcast(Generic[_Value]):
     def __get__(self, job: MapReduceJob | None, owner: type | None = None) -> _Value:
         if job is None:
             return self  # type: ignore[return-value]
-        # A task says which stage it is part of, and how to read earlier steps.
-        stage, records_of = vars(job).get("_broadcast_scope", (object(), None))
-        if self._loaded is None or self._loaded[0] != stage:
+        # A task says where values are kept, and how to read earlier steps.
+        provide, records_of = vars(job).get("_broadcast_scope", (lambda _, load: load(), None))
+
+        def load() -> Any:
             value = self._load(job) if self.step is None else self._load(job, records_of(self.step))
-            freeze = _READ_ONLY.get(type(value))
-            self._loaded = stage, freeze(value) if freeze else value
-        setattr(job, self.name, self._loaded[1])
-        return self._loaded[1]
+            return _READ_ONLY[type(value)](value) if type(value) in _READ_ONLY else value
+
+        value: _Value = provide(self.name, load)
+        setattr(job, self.name, value)
+        return value
 
 
 @overload

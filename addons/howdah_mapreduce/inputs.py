@@ -63,6 +63,9 @@ def find_files(files: Files, patterns: Iterable[str]) -> list[InputFile]:
 
 
 def _expand(files: Files, pattern: str) -> Iterator[InputFile]:
+    if pattern == "-" or pattern.startswith(("/dev/stdin", "/dev/fd/")):
+        yield InputFile(pattern, Entry(pattern, False, -1, 0))
+        return
     path = files.absolute(pattern)
     if entry := files[path].stat(path):  # A name such as g[1] is taken as it is, if it exists.
         yield from _below(files, InputFile(pattern, entry), set())

@@ -1,10 +1,12 @@
 """A job's parameters: its annotated class attributes, and how given values become typed ones."""
 
+import math
+import os
 import sys
 import types
 from collections.abc import Iterator, Mapping
 from enum import Enum
-from typing import Any, ClassVar, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Union, get_args, get_origin
 
 from howdah.errors import HowdahError, unknown
 from howdah_mapreduce.accumulators import Accumulator
@@ -12,6 +14,7 @@ from howdah_mapreduce.declarations import Broadcast, Output, members
 
 REQUIRED: Any = ...
 
+_ONLY_SETTINGS = ("input_options", "output_options", "fold", "steps", "sort_values")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _KINDS = {
     "builtins.str": "str",
@@ -84,8 +87,9 @@ def parameters(job: type) -> dict[str, Parameter]:
     found = {}
     for name, hint in _annotations(job):
         default = attributes.get(name, REQUIRED)
-        is_class_variable = ClassVar in (hint, get_origin(hint))
-        if not (is_class_variable or isinstance(default, Accumulator | Broadcast | Output)):
+        hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+        is_constant = (get_origin(hint) or hint) in (ClassVar, Final) or name in _ONLY_SETTINGS
+        if not (is_constant or isinstance(default, Accumulator | Broadcast | Output)):
             found[name] = _parameter(job, name, hint, default)
     return found
 
@@ -94,8 +98,10 @@ def plain(value: Any) -> Any:
     """Return a parameter's or an accumulator's value as JSON would hold it."""
     if isinstance(value, Enum):
         return value.name
-    if value is None or type(value) in (bool, int, float, str):
+    if value is None or type(value) in (bool, int, str):
         return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, set | frozenset):
@@ -110,9 +116,17 @@ def _annotations(job: type) -> Iterator[tuple[str, Any]]:
         if base.__module__ in ("howdah_mapreduce.job", "howdah_mapreduce.join"):
             continue
         scope = getattr(sys.modules.get(base.__module__), "__dict__", {})
+        inner = {name: value for name, value in vars(base).items() if isinstance(value, type)}
         for name, hint in getattr(base, "__annotations__", {}).items():
             if not name.startswith("_"):
-                yield name, eval(hint, scope, vars(base)) if isinstance(hint, str) else hint
+                yield name, _evaluate(hint, scope, inner) if isinstance(hint, str) else hint
+
+
+def _evaluate(hint: str, scope: dict[str, Any], inner: Mapping[str, Any]) -> Any:
+    try:
+        return eval(hint, scope, inner)
+    except NameError:  # It was imported only for a type checker.
+        return ClassVar if hint.partition("[")[0].endswith(("ClassVar", "Final")) else hint
 
 
 def _parameter(job: type, name: str, hint: Any, default: Any) -> Parameter:
@@ -128,9 +142,16 @@ def _parameter(job: type, name: str, hint: Any, default: Any) -> Parameter:
             "Use str, int, float, bool, date, datetime, an Enum, a Literal, a list of one, or "
             "Path. If it is no parameter, start its name with _ or annotate it as a ClassVar."
         )
+    if _kind(scalar) == "path" and isinstance(default, str | os.PathLike):
+        default = scalar(_module_folder(job), default)
     return Parameter(
         name, scalar, is_list, optional, None if optional and default is REQUIRED else default
     )
+
+
+def _module_folder(job: type) -> str:
+    module = sys.modules.get(job.__module__.partition(".")[0])
+    return next(iter(getattr(module, "__path__", ())), "")
 
 
 def _kind(scalar: Any) -> str | None:

@@ -67,6 +67,11 @@ class Pipeline:
         found: dict[str, Accumulator[Any]] = {}
         for step in self.steps:
             for name, accumulator in declared(step.job, Accumulator).items():
+                if not accumulator.starts_at_zero():
+                    raise HowdahError(
+                        f"Every task starts {name} at {accumulator.value!r}, so that must be a "
+                        "zero: merging it with itself has to change nothing."
+                    )
                 if type(found.setdefault(name, accumulator.blank())) is not type(accumulator):
                     raise HowdahError(f"Two steps declare {name} differently. Rename one.")
         return found
@@ -74,16 +79,16 @@ class Pipeline:
     def instantiate(self, index: int, given: Mapping[str, Any]) -> MapReduceJob:
         """Create a step's job, with its parameters set."""
         step = self.steps[index]
-        job = step.job()
-        values = {**step.defaults, **given, **step.fixed}
-        for name, value in step.settings.items():
-            setattr(job, name, value)
+        values, attributes = {**step.defaults, **given, **step.fixed}, dict(step.settings)
         for name, parameter in parameters(step.job).items():
             if name in values:
-                setattr(job, name, parameter.parse(values[name]))
-            elif parameter.default is not REQUIRED and name not in step.settings:
-                default = parameter.default
-                setattr(job, name, list(default) if isinstance(default, list) else default)
+                attributes[name] = parameter.parse(values[name])
+            elif (default := parameter.default) is not REQUIRED:
+                attributes.setdefault(name, list(default) if isinstance(default, list) else default)
+        job = step.job.__new__(step.job)
+        vars(job).update(attributes)  # Before __init__, which may use them.
+        fields = attributes.keys() & getattr(job, "__dataclass_fields__", ())
+        step.job.__init__(job, **{name: attributes[name] for name in fields})
         return job
 
     def check_given(self, given: Mapping[str, Any]) -> None:

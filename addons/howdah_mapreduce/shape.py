@@ -17,12 +17,15 @@ _ELSEWHERE = {
     "mapper": "map",
     "reducer": "reduce",
     "combiner": "combine",
+    "setup": "setup_map",
+    "cleanup": "finish_map",
     "mapper_init": "setup_map",
     "mapper_final": "finish_map",
     "reducer_init": "setup_reduce",
     "reducer_final": "finish_reduce",
 }
 _GENERATOR_FLAG = 0x20
+_ASYNC_FLAGS = 0x280
 
 
 class Shape(NamedTuple):
@@ -85,17 +88,28 @@ def _naming_faults(job: type[MapReduceJob]) -> Iterator[str]:
             yield f"`{theirs}` would never be called. Name it `{ours}`."
     for name in params.keys() & {"steps", *_METHODS[:5], *_HOOKS, *_SET_BY_TASKS}:
         yield f"`{name}` has a meaning for every job. Give the parameter another name."
-    settings = MapReduceJob.__annotations__
+    if "reducers" in attributes or ("memory" in attributes and "memory" not in params):
+        yield "declare `reducers` and `memory` in module.toml, or pass them as flags."
     for name, value in attributes.items():
-        if name in params or name in settings or name[0] == "_" or not name.islower():
-            continue
-        if name == "reducers":
-            yield "declare `reducers` in module.toml, or pass --reducers."
-        elif isinstance(value, str | bool | dict):
-            import difflib
+        if getattr(getattr(value, "__code__", None), "co_flags", 0) & _ASYNC_FLAGS:
+            if name in (*_METHODS, *_HOOKS):
+                yield f"`{name}` can't be async. Call asyncio.run() inside it."
+        elif name not in params and (meant := _misspelling(job, name, value)):
+            yield f"`{name}` would be ignored. Did you mean `{meant}`? If not, start it with _."
 
-            for meant in difflib.get_close_matches(name, settings, n=1, cutoff=0.88):
-                yield f"`{name}` is no setting. Did you mean `{meant}`?"
+
+def _misspelling(job: type, name: str, value: Any) -> str | None:
+    """Return the setting or method, not otherwise defined, that a name is one slip away from."""
+    known = [*MapReduceJob.__annotations__, *_METHODS, *_HOOKS]
+    if name in known or name[0] == "_" or len(name) < 5 or name in named_inputs(job):
+        return None
+    if not (isinstance(value, str | bool | dict) or hasattr(value, "__code__")):
+        return None
+    import difflib
+
+    unset = [n for n in known if getattr(job, n, None) is getattr(MapReduceJob, n, None)]
+    alike = [n for n in unset if abs(len(n) - len(name)) < 2 and n not in ("keys", "join")]
+    return next(iter(difflib.get_close_matches(name, alike, n=1, cutoff=0.83)), None)
 
 
 def _shape_faults(job: MapReduceJob, shape: Shape) -> Iterator[str]:

@@ -80,6 +80,9 @@ class _InPlace(EmbeddedRuntime):
         self.lock = Lock("", self._modules)
         self.layout = Layout(self._folders)
 
+    def unload(self) -> None:
+        """Leave the modules, which the test may have patched."""
+
     def _find(self, id: str) -> Component:
         module = id.partition("/")[0]
         if module not in self._modules:

@@ -42,6 +42,11 @@ class EmbeddedRuntime:
             raise unknown(key, attribute, public, f"{component.module}/{file}.py")
         return getattr(loaded, attribute)
 
+    def unload(self) -> None:
+        """Forget the modules' code and state, so that the next `load` imports them anew."""
+        IMPORTER.evict(self.lock.modules)
+        IMPORTER.install(self.lock.modules, self.layout)
+
     def _import(self, component: Component, file: str) -> ModuleType:
         name = f"{component.module}.{file}"
         try:

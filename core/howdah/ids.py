@@ -24,7 +24,7 @@ def check_module_name(name: str) -> None:
     """Refuse a name that can't be imported, or that would hide something else."""
     if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name) or name[:2] == "__":
         fault = "can't be imported in Python (use letters, digits and _, and no keyword)"
-    elif name in sys.stdlib_module_names:
+    elif name in sys.stdlib_module_names or name == "test":
         fault = "would hide a part of Python's standard library"
     elif is_howdah(name) or name in _LIBRARIES:
         fault = "would hide Howdah or one of its libraries"

@@ -41,7 +41,7 @@ def test_show_gives_the_source_and_what_it_shadows(repo, howdah):
 
 def test_check_reports_every_fault_at_once(howdah):
     write(".", module("good"))
-    assert "1 components in 1 modules are sound" in howdah("check").stdout
+    assert "All is sound (modules: 1, components: 1)" in howdah("check").stdout
     write(".", {**module("crash", "1 / 0"), **module("loop", requires=["loop"])})
     write(".", {**module("exits", "raise SystemExit"), **module("sly", "import good")})
     write(".", {**links("to", a="good/mian"), "bad/module.toml": "["})

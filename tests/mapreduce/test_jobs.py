@@ -1,15 +1,17 @@
 """The job API, through the `run_job` fixture."""
 
 from collections import Counter as Tally
+from dataclasses import dataclass
 from datetime import date
 from enum import Enum
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Final, Literal
 
 import pytest
 
 from howdah import HowdahError
 from howdah_mapreduce import (
+    Accumulator,
     BadRecord,
     Counter,
     Counters,
@@ -18,6 +20,7 @@ from howdah_mapreduce import (
     JobFailed,
     JoinJob,
     MapReduceJob,
+    Maximum,
     Output,
     Step,
     broadcast,
@@ -62,6 +65,8 @@ class Words(CountJob):
         ({"setup_map": pair}, "must not yield"),
         ({"reducer": total}, "Name it `reduce`"),
         ({"reducers": 3}, "module.toml"),
+        ({"reduse": total}, "Did you mean `reduce`"),
+        ({"setup": lambda self: None}, "Name it `setup_map`"),
         ({"input_fromat": "csv"}, "Did you mean `input_format`"),
         ({"steps": [Words]}, "move its `map`"),
         ({"__annotations__": {"task": int}, "task": 1}, "another name"),
@@ -337,3 +342,70 @@ def test_which_value_a_step_gets(run_job):
     assert run_job(Twice, [0], amount=20).records == [120]
     with pytest.raises(HowdahError, match="-p name=VALUE"):
         run_job(make(steps=[Add, Typed]), [])
+
+
+def test_a_skipped_record_is_neither_counted_nor_written(run_job):
+    class Eager(MapReduceJob):
+        skip_bad = 1
+        seen = Counter()
+        copies = Output()
+
+        def map(self, line):
+            self.seen.add()
+            self.copies.write(line, folder="all")
+            if line == "bad":
+                raise BadRecord("Bad.")
+
+    trial = run_job(Eager, ["good", "bad"])
+
+    assert (trial.counters, trial.outputs) == ({"seen": 1}, {"copies/all": ["good"]})
+
+
+def test_init_sees_the_parameters(run_job):
+    class Plain(MapReduceJob):
+        size: Annotated[int, "bytes"] = 2
+        factor: Final = 10
+        input_options: dict = {}
+        date: "date" = date(2020, 1, 1)
+        unseen: "ClassVar[OnlyForTypeCheckers]" = None  # noqa: F821
+
+        def __init__(self):
+            self.limit = self.size * self.factor
+
+        def map(self, record):
+            yield self.limit
+
+    @dataclass
+    class Fields(MapReduceJob):
+        size: int
+
+        def map(self, record):
+            yield self.size
+
+    assert run_job(Plain, [""], size=5).records == [50]
+    assert run_job(Fields, [""], size="5").records == [5]
+
+
+def test_accumulators_that_would_mislead_are_refused(run_job):
+    with pytest.raises(HowdahError, match="must be a zero"):
+        run_job(make(total=Accumulator(10, lambda a, b: a + b)), [""])
+    with pytest.raises(DataError, match="never be reported"):
+        run_job(make(setup_map=lambda self: setattr(self, "late", Counter())), [""])
+
+
+def test_totals_are_valid_json(run_job):
+    job = make(most=Maximum(), map=lambda self, record: self.most.add(float("inf")))
+
+    assert run_job(job, [""]).counters == {"most": "inf"}
+
+
+def test_a_fold_that_fails_names_the_key(run_job):
+    with pytest.raises(DataError, match="the key 'k'"):
+        run_job(make(map=lambda self, value: [("k", value)], fold=max), [None, "a"])
+
+
+def test_a_broadcast_can_be_yielded(run_job):
+    table = broadcast(lambda self: {"a": 1})
+    job = make(table=table, map=lambda self, record: [self.table], output_format="jsonl")
+
+    assert run_job(job, [""]).records == [{"a": 1}]

@@ -261,3 +261,49 @@ def test_memory_stays_within_the_limit(job, shape):
     result = submit("m/job", "in", output="out", memory="64M", workers=1).wait()
 
     assert 10 < result.counters["peak"] < 64
+
+
+def test_no_task_sees_the_state_of_another(job, run):
+    job("""
+        from typing import NamedTuple
+
+        IN_MODULE = []
+
+        class Row(NamedTuple):
+            name: str
+
+        class Job(MapReduceJob):
+            in_class = []
+            ordered = True
+            fold = sum
+
+            @broadcast
+            def rows(self):
+                return {"a": [Row("own class")]}
+
+            def map(self, line):
+                IN_MODULE.append(line)
+                self.in_class.append(line)
+
+            def finish_map(self):
+                yield "module", len(IN_MODULE)
+                yield "class", len(self.in_class)
+                yield "stale", int(type(self.rows["a"][0]) is not Row)
+    """)
+
+    lines = run("a\n" * 6, workers=1, split_size=4, reducers=2)
+
+    assert lines == ["class\t6", "module\t6", "stale\t0"]
+
+
+def test_a_relative_default_path_starts_at_the_module(job, run):
+    job("""
+        from pathlib import Path
+
+        class Job(MapReduceJob):
+            file: Path = Path("side")
+            map = lambda self, line: [self.file.read_text()]
+    """)
+    write(".", {"m/side": "in the module", "side": "outside"})
+
+    assert run() == ["in the module"]

@@ -8,6 +8,8 @@ from howdah.errors import HowdahError
 from howdah.ids import check_module_name
 
 _FILES = {
+    "__init__.py": "",
+    ".gitignore": "__pycache__/\n",
     "module.toml": """\
 requires = []      # other modules that this one imports
 dependencies = []  # PyPI packages that it imports

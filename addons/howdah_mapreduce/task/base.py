@@ -22,6 +22,7 @@ from howdah_mapreduce.job import MapReduceJob, TaskInfo, several
 from howdah_mapreduce.pipeline import Pipeline
 from howdah_mapreduce.shape import is_generator, shape_of
 from howdah_mapreduce.task.between import StepOutput
+from howdah_mapreduce.task.broadcasts import keeper
 from howdah_mapreduce.task.failure import excerpt, explain
 from howdah_mapreduce.task.outputs import NamedOutput, Parts
 from howdah_mapreduce.task.values import decode_stream
@@ -68,7 +69,7 @@ class Task:
                 self._visit([])
                 for output in outputs:
                     output.close()
-            values = {name: share.value for name, share in self._accumulators.items()}
+            values = self._accumulated()
             return TaskResult(
                 self._title,
                 self._parts.written,
@@ -86,6 +87,9 @@ class Task:
             # File systems raise these two for a lost connection, as do most clients in job code.
             transient = isinstance(error, TransientError | ConnectionError | TimeoutError)
             raise TaskFailure(f"Task {self._title} failed.\n{report}", transient) from error
+        finally:
+            # Hadoop gives each task a new process. No task may see another's globals here either.
+            self.runtime.unload()
 
     def _pipeline(self) -> Pipeline:
         return Pipeline.from_lock(self.runtime)
@@ -99,9 +103,16 @@ class Task:
             self._title += f" of step {stage.step + 1} ({type(job).__name__})"
         job.task = TaskInfo(stage.run, self.phase, self.number, self.site.attempt, stage.reducers)
         job.totals = MappingProxyType(pickle.loads(stage.totals) if stage.totals else {})
-        setattr(job, "_broadcast_scope", ((stage.run, stage.step), self._records_of))  # noqa: B010
+        provide = keeper((stage.run, stage.step), self.runtime.lock.modules)
+        vars(job)["_broadcast_scope"] = provide, self._records_of
         self._accumulators = {name: getattr(job, name) for name in declared(type(job), Accumulator)}
         return [self._bind_output(*named) for named in declared(type(job), Output).items()]
+
+    def _accumulated(self) -> dict[str, Any]:
+        for name, value in vars(self.job).items():
+            if isinstance(value, Accumulator) and not value.name:
+                raise DataError(f"self.{name} would never be reported. Declare it in the class.")
+        return {name: share.value for name, share in self._accumulators.items()}
 
     def _records_of(self, step: object) -> Iterator[Any]:
         path = self.site.side_files[f"step-{self.pipeline.earlier(step, self.stage.step)}"]

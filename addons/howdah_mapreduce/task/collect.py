@@ -318,6 +318,17 @@ def as_pair(pair: Any) -> Pair:
     return pair[0], pair[1]
 
 
+def fold_values(fold: Callable[[Any], Any], key: Any, values: Any) -> Any:
+    """Fold one key's values, or say whose can't be."""
+    try:
+        return fold(values)
+    except TypeError as error:
+        raise DataError(
+            f"`fold = {fold.__name__}` fails on the values of the key {key!r:.80}: {error}. "
+            "Yield values of one kind, and leave out None."
+        ) from None
+
+
 def _summable(value: Any) -> Any:
     if not hasattr(value, "__radd__") and type(value) not in (int, float):
         raise DataError(f"`fold = sum` can't add up {value!r:.80}. Yield a number as the value.")

@@ -26,7 +26,7 @@ def explain(error: BaseException, runtime: EmbeddedRuntime, facts: Mapping[str, 
     for name, module in runtime.lock.modules.items():
         if name == home or f'File "{name}/' in text:
             lines.append(f"  module: {name} from {module.revision}")
-    return "\n".join([text, *lines, *_remedies(error)])
+    return "\n".join([text, *lines, *_remedies(error, "input" in facts)])
 
 
 def traceback_of(error: BaseException, folders: Mapping[str, str]) -> str:
@@ -64,12 +64,14 @@ def _chain(report: "TracebackException") -> Iterator["TracebackException"]:
             yield from _chain(linked)
 
 
-def _remedies(error: BaseException) -> Iterator[str]:
+def _remedies(error: BaseException, in_input: bool) -> Iterator[str]:
     if isinstance(error, StopIteration) or isinstance(error.__cause__, StopIteration):
         yield "A next() in the job found nothing. Give it a default: next(items, None)."
-    elif isinstance(error, BadRecord):
+    elif isinstance(error, BadRecord) and in_input:
         yield "To skip up to N such records, and save them in the output, pass --skip-bad N."
     elif isinstance(error, SystemExit):
         yield "Job code must not call sys.exit(). Return, or raise an exception."
+    elif isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
+        yield "A task starts in an empty folder. For it to get a file, declare a Path parameter."
     elif isinstance(error, OSError) and error.errno == errno.ENOSPC:
         yield "Free some space for the output, or set TMPDIR to a larger disk for the shuffle."

@@ -25,11 +25,12 @@ from howdah_mapreduce.task.collect import (
     Sums,
     Top,
     as_pair,
+    fold_values,
 )
 from howdah_mapreduce.task.failure import excerpt
 from howdah_mapreduce.task.keys import is_plain
 from howdah_mapreduce.task.routing import router
-from howdah_mapreduce.task.values import snapshot
+from howdah_mapreduce.task.skipping import Effects
 from howdah_mapreduce.work import SKIPPED_FOLDER, Range, Split, TaskResult
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ class MapTask(Task):
         job = self.job
         collector = self._collector(emit) if self.shape.shuffles else None
         take = collector.collect if collector else partial(self._write, self._main_output())
+        if self.stage.skip_limit:
+            self._effects = Effects(job)
         job.setup_map()
         for name, ranges in groupby(split.ranges, attrgetter("input")):
             batches = self._batches(name, ranges)
@@ -86,7 +89,7 @@ class MapTask(Task):
             counts = isinstance(job, CountJob) and not overrides(job, "map", CountJob)
             return (Counts if counts else Sums)(buckets, budget)
         if fold := job.fold:
-            return Combined(lambda key, values: fold(values), buckets, budget)
+            return Combined(partial(fold_values, fold), buckets, budget)
         if combine := getattr(job, "combine", None):
             return Combined(combine, buckets, budget)
         return buckets
@@ -152,9 +155,8 @@ class MapTask(Task):
         return reader
 
     def _or_skip(self, function: MapFunction, record: Any) -> list[Any]:
-        """Hold back what a record yields, so that a skipped one leaves nothing behind."""
         try:
-            return [snapshot(item) for item in function(record)]
+            return self._effects.all_or_nothing(function, record)
         except BadRecord as error:
             self._skip(error)
             return []

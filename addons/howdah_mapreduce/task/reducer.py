@@ -7,7 +7,7 @@ from typing import Any
 
 from howdah_mapreduce.formats import OutputFormat
 from howdah_mapreduce.task.base import Task, yielding
-from howdah_mapreduce.task.collect import Top
+from howdah_mapreduce.task.collect import Top, fold_values
 from howdah_mapreduce.task.failure import excerpt
 from howdah_mapreduce.task.group import Grouper, ValueOrder
 from howdah_mapreduce.task.outputs import write_settled
@@ -54,9 +54,10 @@ class ReduceTask(Task):
                 self._visit([])
         elif job.fold:
             for keys, groups in grouper.groups(blocks):
-                folded = list(zip(self._visit(keys), map(job.fold, groups), strict=True))
+                folded = map(fold_values, repeat(job.fold), self._visit(keys), groups)
+                totals = list(zip(keys, folded, strict=True))
                 self._visit([])
-                self._write(writer, folded)
+                self._write(writer, totals)
         elif self.shape.sorts_values:
             for keys, groups in grouper.groups(blocks):
                 pairs = map(zip, map(repeat, self._visit(keys)), groups)

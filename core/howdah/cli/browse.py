@@ -85,7 +85,7 @@ def check(runtime: Runtime) -> None:
             faults.append(error)
     if messages := dict.fromkeys(map(str, faults)):
         raise HowdahError("\n\n".join([f"{len(messages)} to fix:", *messages]))
-    click.echo(f"{len(components)} components in {len(modules)} modules are sound.")
+    click.echo(f"All is sound (modules: {len(modules)}, components: {len(components)}).")
 
 
 def _outline(details: Mapping[str, object], indent: str = "") -> Iterator[str]:
