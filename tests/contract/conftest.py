@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.hadoop.conftest import sandbox, shared_sandbox, user_jars  # noqa: F401
+from tests.spark.conftest import run_here, shared_spark, spark  # noqa: F401
 from tests.support import run_howdah
 
 JOBS = Path(__file__).parent / "jobs"
@@ -25,9 +26,23 @@ def yarn_arguments(request):
     return ["--on", "sandbox/hadoop"]
 
 
+def spark_arguments(request):
+    request.getfixturevalue("spark")
+    return ["--on", "clusters/spark"]
+
+
+def spark_hdfs_arguments(request):
+    """Input is staged in HDFS, so that tasks read and write nothing but `hdfs://` paths."""
+    request.getfixturevalue("sandbox")
+    request.getfixturevalue("spark")
+    return ["--on", "clusters/spark-hdfs"]
+
+
 ENGINES = [
     pytest.param(local_arguments, id="local"),
     pytest.param(yarn_arguments, id="yarn", marks=pytest.mark.cluster),
+    pytest.param(spark_arguments, id="spark", marks=pytest.mark.cluster),
+    pytest.param(spark_hdfs_arguments, id="spark-hdfs", marks=pytest.mark.cluster),
 ]
 
 
@@ -63,10 +78,12 @@ class Outcome:
 def run(request, tmp_path):
     """`run(id, *arguments)` runs a job on the engine, by default one of those in `jobs/`."""
     engine = request.param(request)
+    # A process of its own would spend most of its time starting Spark.
+    start = run_here if "spark" in request.fixturenames else run_howdah
 
     def run(id, *arguments, status=0, output="out", source=("--workspace", JOBS)):
         command = ["run", id, *source, *engine, *arguments, "-o", output, "--json"]
-        done = run_howdah(*command, status=status)
+        done = start(*command, status=status)
         summary = json.loads(done.stdout or "{}")
         assert summary.get("status") == {0: "succeeded", 1: "failed"}.get(status)
         assert not [name for name in os.listdir(tmp_path) if ".howdah-" in name]

@@ -1,0 +1,76 @@
+"""Follows a stage's tasks: their progress, their logs, and the first failure."""
+
+from __future__ import annotations
+
+import logging
+import pickle
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from howdah_mapreduce.attempts import Tally
+from howdah_mapreduce.engine import Context, Progress
+from howdah_mapreduce.work import Split, Stage
+from howdah_spark.node import messages
+from howdah_spark.node.messages import News
+
+_log = logging.getLogger("howdah")
+
+
+class Watch:
+    """Spark says nothing of a Python task until it ends, so running ones leave status files."""
+
+    def __init__(
+        self,
+        context: Context,
+        stage: Stage,
+        splits: Sequence[Split],
+        pause: float,
+        report: Callable[[Progress], None],
+    ) -> None:
+        self._logs = context.logs
+        self._stage = stage
+        self._maps = len(splits)
+        self._pause = pause
+        self._report = report
+        self._phase = "map"
+        self._tally = Tally("map", [split.size for split in splits], {})
+        self._next_look = time.monotonic() + pause
+
+    def update(self, arrived: Iterable[News]) -> None:
+        """Report how far the stage is, or raise a task's failure."""
+        for news in arrived:
+            self._hear(news)
+        if time.monotonic() > self._next_look:
+            # A file may be half written. It is only for display, and the next look will do.
+            with suppress(OSError, EOFError, pickle.UnpicklingError):
+                self._read_statuses()
+            self._next_look = time.monotonic() + self._pause
+        self._report(self._tally.progress())
+
+    def _hear(self, news: News) -> None:
+        for name, content in news.logs.items():
+            if content:
+                (self._logs / f"{name}.log").write_bytes(content)
+        for warning in news.warnings:
+            _log.warning(warning)
+        if news.failure:
+            raise news.failure
+        stage, tally = self._stage, self._tally
+        if news.phase == self._phase:
+            tally.running.pop(news.number, None)
+            tally.finish(news.number, news.counters)
+        if self._phase == "map" and stage.reducers and len(tally.finished) == self._maps:
+            self._phase, sizes = "reduce", [stage.buckets] * stage.reducers
+            self._tally = Tally("reduce", sizes, tally.progress().counters)
+
+    def _read_statuses(self) -> None:
+        folder = messages.statuses(self._stage)
+        system = self._stage.files[folder]
+        for entry in system.children(folder):
+            phase, _, number = entry.path.rpartition("/")[2].partition("-")
+            if phase == self._phase and int(number) not in self._tally.finished:
+                with system.open(entry.path) as file:
+                    self._tally.running[int(number)] = pickle.load(file)
+            else:
+                system.remove(entry.path)
