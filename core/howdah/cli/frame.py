@@ -58,7 +58,7 @@ def _unavailable(name: str, error: HowdahError) -> click.Command:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="howdah %(version)s")
 def howdah() -> None:
-    """Run Python jobs straight from Git, on a laptop or on Hadoop.
+    """Run Python jobs straight from Git, on a laptop, on Hadoop or on Spark.
 
     \b
     Example:
