@@ -8,6 +8,8 @@ from typing import NamedTuple
 from howdah.errors import HowdahError
 from howdah_hadoop.sitefiles import Configuration
 
+AUTHENTICATION = "hadoop.security.authentication"
+
 _RPC_PORT = 8020
 _ANY_HOST = ("0.0.0.0", "[::]")
 _ADDRESS = re.compile(r"(?:\w+://)?(\[[\da-fA-F:.]+\]|[\w.-]+)(?::(\d{1,5}))?/?", re.ASCII)
@@ -48,6 +50,11 @@ def parse_address(text: str) -> Address | None:
     if not match or int(match[2] or 0) > 65535:
         return None
     return Address(match[1], int(match[2]) if match[2] else None)
+
+
+def has_kerberos(site: Configuration) -> bool:
+    """Say whether the cluster's users must have a Kerberos ticket."""
+    return site.text(AUTHENTICATION).lower() == "kerberos"
 
 
 def namespaces(site: Configuration, major_version: int | None) -> list[Namespace]:
@@ -109,7 +116,9 @@ def _default_namenode(site: Configuration) -> Address | None:
 
 
 def _scheme(site: Configuration, policy: str) -> str:
-    return "https" if site.text(policy).upper() == "HTTPS_ONLY" else "http"
+    # Tokens and cookies go in the clear only where the cluster offers nothing else.
+    secure = ("HTTPS_ONLY", "HTTP_AND_HTTPS") if has_kerberos(site) else ("HTTPS_ONLY",)
+    return "https" if site.text(policy).upper() in secure else "http"
 
 
 def _address(site: Configuration, key: str) -> Address | None:
