@@ -7,13 +7,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark import SparkContext
 
 _T = TypeVar("_T")
 
 _LINES_SHOWN = 12
 _NOISE = re.compile(
-    r"\s+(at |\.\.\. \d+ more|File \"|\^+$)|    |Traceback \(most|Driver stacktrace"
+    r"\s+(at |\.\.\. \d+ more|File \"|\^+$)|    |\s*Traceback \(most|Driver stacktrace"
 )
 _CLASS = re.compile(r"\b(?:[a-z][a-z0-9]*\.)+[A-Z]\w*(?:Exception|Error): ")
 
@@ -37,6 +38,14 @@ def said(error: BaseException) -> str:
     if isinstance(error, Py4JJavaError):
         return without_traces(str(error).partition("\n: ")[2])
     return "Its JVM has ended, or does not answer."
+
+
+def answers(spark: SparkContext) -> bool:
+    """Tell whether a context's JVM is still there."""
+    try:
+        return spark._jsc is not None and bool(spark.version)
+    except (Py4JError, OSError):
+        return False
 
 
 def without_traces(text: str) -> str:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from howdah.errors import HowdahError
@@ -20,13 +21,14 @@ except ImportError:
     raise HowdahError("Running on Spark needs PySpark: pip install 'howdah[spark]'") from None
 
 from howdah.packages import Platform
+from howdah.runtime import Runtime
 from howdah_mapreduce.attempts import keep_files
 from howdah_mapreduce.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progress
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.files import root_of
+from howdah_mapreduce.files import Files, root_of
 from howdah_mapreduce.work import Split, Stage, TaskResult
 from howdah_spark import cargo
-from howdah_spark.calls import said
+from howdah_spark.calls import answers, said
 from howdah_spark.cluster import SparkCluster
 from howdah_spark.graph import Graph
 from howdah_spark.job import Job
@@ -88,6 +90,13 @@ class SparkEngine(Engine):
         assert len(done) == len(splits) + stage.reducers
         keep_files(stage, done)
         return [result for result, _ in done]
+
+    @classmethod
+    def abandon(cls, run: str, cluster: Any, runtime: Runtime, files: Files) -> None:
+        # The application has ended with its driver, which was the submitter.
+        if cluster.staging:
+            folder = f"{files.absolute(cluster.staging).rstrip('/')}/howdah-{run}"
+            files[folder].remove(folder)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -187,9 +196,14 @@ class SparkEngine(Engine):
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
+        spark = self._spark
         try:
             yield
-        except Py4JError as error:
+        except (Py4JError, OSError) as error:
+            if self.context.stop.is_set():
+                raise Killed from None
+            if isinstance(error, OSError) and answers(spark):  # Then it is a file system's.
+                raise
             raise self._explain(self._cluster.redact(said(error))) from None
 
     def _explain(self, text: str) -> Exception:

@@ -118,6 +118,8 @@ class _Own:
                 self._launch_jvm(conf, log)
             self._create_context(conf, stop)
         except (Py4JError, PySparkException, OSError) as error:
+            if stop.is_set():
+                raise Killed from None
             log.seek(0)
             cause = said(error) if isinstance(error, Py4JError) else ""
             text = without_traces(f"{log.read().decode(errors='replace')}\n{cause}") or str(error)
@@ -142,10 +144,10 @@ class _Own:
         while not wait([starting], _POLL_SECONDS).done:
             if stop.is_set() and self._jvm:
                 self._jvm.terminate()
-        if stop.is_set() and starting.exception():
-            raise Killed
         self.context = context = starting.result()
         self._cleanup.callback(_stop_context, context)
+        # If the JVM dies, the run reports that, and this server would add a traceback.
+        vars(context._accumulatorServer)["handle_error"] = lambda *_: None
         sys.path.remove(SparkFiles.getRootDirectory())
         ours = sys.executable if is_local(context.master) else "python3"
         named = context.getConf().get("spark.pyspark.python")

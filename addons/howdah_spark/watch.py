@@ -29,6 +29,7 @@ class Watch:
         report: Callable[[Progress], None],
     ) -> None:
         self._logs = context.logs
+        self._journal = context.journal
         self._stage = stage
         self._maps = len(splits)
         self._pause = pause
@@ -52,6 +53,8 @@ class Watch:
         for name, content in news.logs.items():
             if content:
                 (self._logs / f"{name}.log").write_bytes(content)
+        for name in list(news.logs)[: None if news.failure else -1]:
+            self._journal.failed(name)
         for warning in news.warnings:
             _log.warning(warning)
         if news.failure:

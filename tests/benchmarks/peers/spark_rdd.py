@@ -82,7 +82,7 @@ def parquet_totals(context, path):
     return rows.reduceByKey(add).map(pair_line)
 
 
-def _local_context():
+def local_context():
     from pyspark import SparkConf, SparkContext
 
     os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
@@ -91,12 +91,13 @@ def _local_context():
         "spark.driver.memory": "2g",
         "spark.local.dir": tempfile.gettempdir(),
         "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
     }
     return SparkContext("local[*]", "benchmark", conf=SparkConf().setAll(settings.items()))
 
 
 def _time_second_run(workload, output, *inputs):
-    with _local_context() as context:
+    with local_context() as context:
         for _ in range(2):
             shutil.rmtree(output, ignore_errors=True)
             started = time.perf_counter()
