@@ -54,7 +54,7 @@ class Hadoop:
 
 
 @contextmanager
-def sandbox(bench):
+def sandbox(bench, **options):
     """Yield a running `Hadoop`, which only this benchmark's commands can see by name."""
     cache = Path(bench.env["HOWDAH_CACHE"])
     cache.mkdir(exist_ok=True)
@@ -62,6 +62,6 @@ def sandbox(bench):
     with mock.patch.dict(os.environ, bench.env, clear=True):
         control = Sandbox()
         try:
-            yield Hadoop(bench, control.up())
+            yield Hadoop(bench, control.up(**options))
         finally:
             control.down()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import click
 
 from howdah.cli.options import echo_json, json_option, runtime_options
 from howdah.errors import HowdahError
+from howdah.plugins import Plugins
+from howdah_hadoop import hookspecs
 from howdah_hadoop.sandbox.layout import DEFAULT_NAME, MAX_NODES
 
 if TYPE_CHECKING:
@@ -24,6 +27,20 @@ name_option = click.option(
 )
 
 
+class _WithServices(click.Command):
+    """Has a flag for each service that an installed add-on offers."""
+
+    @cached_property
+    def _flags(self) -> list[click.Parameter]:
+        return [
+            click.Option([f"--{name}"], is_flag=True, help=f"Start the {name} add-on's server too.")
+            for name in Plugins().offers(hookspecs.howdah_sandbox_services)
+        ]
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self._flags, *super().get_params(ctx)]
+
+
 @click.group()
 def sandbox() -> None:
     """Run a real Hadoop cluster on this machine, for trying and testing. It needs only Java.
@@ -36,7 +53,7 @@ def sandbox() -> None:
     """
 
 
-@sandbox.command()
+@sandbox.command(cls=_WithServices)
 @click.option(
     "--hadoop",
     metavar="VERSION",
@@ -55,7 +72,12 @@ def sandbox() -> None:
 )
 @runtime_options
 def up(
-    runtime: Runtime, hadoop: str | None, nodes: int, name: str, settings: tuple[str, ...]
+    runtime: Runtime,
+    hadoop: str | None,
+    nodes: int,
+    name: str,
+    settings: tuple[str, ...],
+    **flags: bool,
 ) -> None:
     """Start HDFS, YARN and the history server on loopback, unless they are up.
 
@@ -73,9 +95,11 @@ def up(
             f"The sandbox of line {line.name} runs Hadoop {line.version}, not {hadoop}. Use "
             f"--hadoop {line.name}, or `howdah cluster support {hadoop} MODULE --sandbox`."
         )
+    hook, wanted = hookspecs.howdah_sandbox_services, [flag for flag in flags if flags[flag]]
+    services = [runtime.plugins.load(hook, "sandbox service", flag)() for flag in wanted]
     if not chosen.status().is_up:
         click.echo(f"Starting Hadoop {line.version}...", err=True)
-    _show(chosen.up(line, nodes, extra, offline=runtime.offline), "is up")
+    _show(chosen.up(line, nodes, extra, services=services, offline=runtime.offline), "is up")
 
 
 @sandbox.command()
@@ -135,6 +159,7 @@ def _show(cluster: Cluster, state: str) -> None:
         "WebHDFS": f"{cluster.namenode}/webhdfs/v1",
         "YARN": cluster.resourcemanager,
         "History": cluster.historyserver,
+        **cluster.services,
         "Site files": cluster.configuration,
         "Logs": cluster.logs,
     }

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,7 +11,13 @@ from filelock import FileLock
 
 from howdah.errors import HowdahError
 from howdah_hadoop.sandbox import processes
-from howdah_hadoop.sandbox.files import class_path, plain_path, remove_folder, write_class_path
+from howdah_hadoop.sandbox.files import (
+    class_path,
+    copy_jars,
+    plain_path,
+    remove_folder,
+    write_class_path,
+)
 from howdah_hadoop.sandbox.java import AGENT, Java, find_java, write_loopback_java
 from howdah_hadoop.sandbox.layout import (
     DEFAULT_NAME,
@@ -21,6 +27,7 @@ from howdah_hadoop.sandbox.layout import (
     module_folder,
 )
 from howdah_hadoop.sandbox.servers import Servers, server_classes
+from howdah_hadoop.sandbox.service import Service
 from howdah_hadoop.sandbox.site import site_settings, write_site_files
 from howdah_hadoop.versions.jars import fetch_jars
 from howdah_hadoop.versions.line import DEFAULT_LINE, Line, built_in_lines
@@ -45,6 +52,8 @@ class Cluster(msgspec.Struct, frozen=True):
     namenode: str
     resourcemanager: str
     historyserver: str
+    services: dict[str, str] = {}
+    """Where clients find the servers of add-ons, by name."""
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -56,7 +65,9 @@ class Status(msgspec.Struct, frozen=True):
     @property
     def stopped(self) -> list[str]:
         """The servers that were started, and are gone."""
-        expected = server_classes(self.cluster.nodes) if self.cluster else {}
+        expected = (
+            server_classes(self.cluster.nodes) | self.cluster.services if self.cluster else {}
+        )
         return [name for name in expected if name not in self.servers]
 
     @property
@@ -84,6 +95,7 @@ class Sandbox:
         nodes: int = 1,
         settings: Mapping[str, str] | None = None,
         *,
+        services: Sequence[Service] = (),
         offline: bool = False,
     ) -> Cluster:
         """Start the cluster unless it is up. What is left of a broken one is removed first."""
@@ -99,12 +111,13 @@ class Sandbox:
         with self._lock():
             status = self.status()
             if status.cluster and status.is_up:
-                return _unchanged(status.cluster, _fingerprint(line, nodes, extra))
+                return _unchanged(status.cluster, _fingerprint(line, nodes, extra), services)
             java = find_java(line)
             agent, *jars = fetch_jars(AGENT | line.servers, offline=offline)
+            added = {it: fetch_jars(it.jars(line), offline=offline) for it in services}
             self._remove()
             try:
-                return self._start(line, nodes, extra, java, agent, jars)
+                return self._start(line, nodes, extra, java, agent, jars, added)
             except BaseException:
                 # The logs stay, for the user to read.
                 processes.end_processes(self.folder)
@@ -132,14 +145,19 @@ class Sandbox:
         java: Java,
         agent: Path,
         jars: list[Path],
+        services: Mapping[Service, list[Path]],
     ) -> Cluster:
         self.folder.mkdir(mode=0o700)
         folder = plain_path(self.folder)
-        settings = site_settings(folder, java) | line.settings | extra
-        write_site_files(folder / "conf", settings)
+        settings, names = site_settings(folder, java), [service.name for service in services]
+        for service, its_jars in services.items():
+            settings |= service.settings(folder / "data" / service.name)
+            copy_jars(folder / f"lib-{service.name}", its_jars)
+        settings |= line.settings | extra
+        write_site_files(folder / "conf", settings, names)
         write_class_path(folder, jars)
         write_loopback_java(folder / "java", java, agent)
-        Servers(folder, java, nodes, settings).start()
+        Servers(folder, java, nodes, settings, list(services)).start()
         if exposed := processes.exposed_addresses(self.folder):
             raise HowdahError(
                 f"The sandbox was stopped, because it listened on {', '.join(exposed)}, where "
@@ -158,8 +176,9 @@ class Sandbox:
             namenode=f"http://{settings['dfs.namenode.http-address']}",
             resourcemanager=f"http://{settings['yarn.resourcemanager.webapp.address']}",
             historyserver=f"http://{settings['mapreduce.jobhistory.webapp.address']}",
+            services={service.name: service.address(settings) for service in services},
         )
-        self._offer(settings)
+        self._offer(settings, names)
         self._record.write_bytes(msgspec.json.encode(cluster))
         return cluster
 
@@ -168,12 +187,12 @@ class Sandbox:
         processes.end_processes(self.folder)
         remove_folder(self.folder)
 
-    def _offer(self, settings: Mapping[str, str] | None) -> None:
+    def _offer(self, settings: Mapping[str, str] | None, services: Iterable[str] = ()) -> None:
         """Add this sandbox to the module of components or, given None, take it out."""
         module = self._site_folder.parent
         with FileLock(self.folder.parent / ".module.lock"):
             if settings:
-                write_site_files(self._site_folder, settings)
+                write_site_files(self._site_folder, settings, services)
             else:
                 shutil.rmtree(self._site_folder, ignore_errors=True)
             names = sorted(path.parent.name for path in module.glob("*/core-site.xml"))
@@ -199,7 +218,12 @@ def _fingerprint(line: Line, nodes: int, extra: dict[str, str]) -> str:
     return hashlib.sha256(ascii(options).encode()).hexdigest()[:8]
 
 
-def _unchanged(cluster: Cluster, fingerprint: str) -> Cluster:
+def _unchanged(cluster: Cluster, fingerprint: str, services: Sequence[Service]) -> Cluster:
+    for lacking in (it.name for it in services if it.name not in cluster.services):
+        raise HowdahError(
+            f"{cluster.component} is up without --{lacking}. End it with `howdah sandbox down`, "
+            "or start another beside it with --name."
+        )
     if cluster.fingerprint != fingerprint:
         raise HowdahError(
             f"{cluster.component} is up with other options (Hadoop {cluster.version}, --nodes "

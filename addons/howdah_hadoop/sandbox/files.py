@@ -31,15 +31,19 @@ def plain_path(folder: Path) -> Path:
     return alias
 
 
-def class_path(folder: Path) -> list[str]:
-    return [f"{folder}/conf", f"{folder}/lib/*"]
+def class_path(folder: Path, lib: str = "lib") -> list[str]:
+    return [f"{folder}/conf", f"{folder}/{lib}/*"]
+
+
+def copy_jars(lib: Path, jars: Sequence[Path]) -> None:
+    lib.mkdir()
+    # Copies, so that pruning the cache can't break a running sandbox. Names alone may clash.
+    for jar in jars:
+        shutil.copyfile(jar, lib / f"{jar.stem}-{jar.parent.name[:8]}.jar")
 
 
 def write_class_path(folder: Path, jars: Sequence[Path]) -> None:
-    (folder / "lib").mkdir()
-    # Copies, so that pruning the cache can't break a running sandbox. Names alone may clash.
-    for jar in jars:
-        shutil.copyfile(jar, folder / "lib" / f"{jar.stem}-{jar.parent.name[:8]}.jar")
+    copy_jars(folder / "lib", jars)
     # The HDFS servers insist on these, but Maven's jars lack them. They hold only static pages.
     for name in ("hdfs", "datanode", "static"):
         (folder / "conf" / "webapps" / name).mkdir(parents=True)

@@ -7,8 +7,9 @@ import pwd
 import shlex
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -17,6 +18,7 @@ from howdah.errors import HowdahError
 from howdah_hadoop.sandbox.files import class_path
 from howdah_hadoop.sandbox.java import QUICK_START, Java
 from howdah_hadoop.sandbox.processes import MARK, SERVICE, mark_of
+from howdah_hadoop.sandbox.service import Service
 
 _START_SECONDS = 240
 _NAMENODE = "org.apache.hadoop.hdfs.server.namenode.NameNode"
@@ -51,13 +53,12 @@ class Servers:
     java: Java
     nodes: int
     settings: Mapping[str, str]
+    services: Sequence[Service]
 
     def start(self) -> None:
         """Start all at once: each keeps trying until those that it needs are there."""
         (self.folder / "logs").mkdir()
-        started = {
-            name: self._spawn(name, main) for name, main in server_classes(self.nodes).items()
-        }
+        started = {name: self._spawn(name, arguments) for name, arguments in self._java_arguments()}
         deadline = time.monotonic() + _START_SECONDS
         for name, is_ready in self._conditions():
             while not _holds(is_ready):
@@ -68,22 +69,26 @@ class Servers:
                     raise self._failure(name, f"was not ready in {_START_SECONDS} s")
                 time.sleep(0.2)
 
-    def _spawn(self, name: str, main: str) -> "subprocess.Popen[bytes]":
+    def _java_arguments(self) -> Iterator[tuple[str, list[str]]]:
+        options = [*self.java.opens, *QUICK_START, "-Xmx512m"]
+        for name, main in server_classes(self.nodes).items():
+            yield name, [*options, "-cp", ":".join(class_path(self.folder)), main]
+        for it in self.services:
+            jars = ":".join(class_path(self.folder, f"lib-{it.name}"))
+            yield it.name, [*it.java_options(self.java.version), "-cp", jars, *it.main]
+
+    def _spawn(self, name: str, arguments: list[str]) -> "subprocess.Popen[bytes]":
         java = [
             f"{self.folder}/java/bin/java",
-            *self.java.opens,
-            *QUICK_START,
-            "-Xmx512m",
             # Hadoop's defaults put all of a server's files under these two.
             f"-Dhadoop.tmp.dir={self.folder}/data/{name}",
             f"-Dyarn.log.dir={self.folder}/logs/{name}",
             f"-Djava.io.tmpdir={self.folder}/data/{name}",
             f"-Dhadoop.log.dir={self.folder}/logs",
-            *("-cp", ":".join(class_path(self.folder))),
-            main,
+            *arguments,
         ]
         script = f"exec {shlex.join(java)}"
-        if main == _NAMENODE:
+        if _NAMENODE in arguments:
             script = f"{shlex.join(java)} -format -nonInteractive && {script}"
         environment = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         environment |= {"JAVA_HOME": f"{self.folder}/java", MARK: mark_of(self.folder)}
@@ -107,6 +112,8 @@ class Servers:
         history = self.settings["mapreduce.jobhistory.webapp.address"]
         yield "historyserver", lambda: "historyInfo" in _request(history, "/ws/v1/history/info")
         yield "namenode", self._make_folders
+        for service in self.services:
+            yield service.name, partial(service.is_ready, self.settings)
 
     def _namenode_state(self) -> Any:
         query = "/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState"

@@ -124,7 +124,9 @@ def site_settings(folder: Path, java: Java) -> dict[str, str]:
     }
 
 
-def write_site_files(folder: Path, settings: Mapping[str, str], services: Iterable[str] = ()) -> None:
+def write_site_files(
+    folder: Path, settings: Mapping[str, str], services: Iterable[str] = ()
+) -> None:
     """Write each property to the file where Hadoop's users expect it."""
     files = {f"{name}-site.xml": (f"{name}.",) for name in services} | _FILES
     roots = {name: ElementTree.Element("configuration") for name in files}
