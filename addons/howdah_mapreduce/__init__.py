@@ -14,6 +14,7 @@ from howdah_mapreduce.join import JoinJob
 if TYPE_CHECKING:
     from howdah_mapreduce.api import submit
     from howdah_mapreduce.run import Result, Run
+    from howdah_mapreduce.secret import Secret
 
 __all__ = [
     "Accumulator",
@@ -30,6 +31,7 @@ __all__ = [
     "Output",
     "Result",
     "Run",
+    "Secret",
     "Step",
     "TransientError",
     "broadcast",
@@ -37,8 +39,8 @@ __all__ = [
     "submit",
 ]
 
-# Tasks import this package too, and must not pay for what only a submitter uses.
-_LAZY = {"Result": "run", "Run": "run", "submit": "api"}
+# Tasks import this package too, and must not pay for what they don't use.
+_LAZY = {"Result": "run", "Run": "run", "Secret": "secret", "submit": "api"}
 
 
 def __getattr__(name: str) -> Any:

@@ -66,19 +66,20 @@ def submit(
         # A worker starts up on another core while this process imports the rest, and resolves.
         cleanup.callback((pool := Workers(on_terminal=debug)).close)
         from howdah.runtime import Runtime
-        from howdah_mapreduce.submission import Submission
+        from howdah_mapreduce.submission import Request, Submission
 
-        submission = Submission(cleanup, pool, (runtime or Runtime()).fresh(), on)
-        submission.plan(id, _arguments(inputs), dict(params or {}), options)
-        submission.plan_tables(_arguments(output))
-        return submission.start(overwrite)
+        paths = arguments(inputs), arguments(output)
+        request = Request(id, *paths, dict(params or {}), options, on, overwrite, os.getcwd())
+        submission = Submission(cleanup, pool, (runtime or Runtime()).fresh(), request)
+        return submission.start(submission.find_inputs())
 
 
-def _arguments(inputs: Paths | Mapping[str, Paths]) -> list[str]:
+def arguments(inputs: Paths | Mapping[str, Paths]) -> list[str]:
+    """Spell paths as `-i` and `-o` take them."""
     if isinstance(inputs, Mapping):
         return [
             f"{name}={path}" if name else path
             for name, paths in inputs.items()
-            for path in _arguments(paths)
+            for path in arguments(paths)
         ]
     return [os.fspath(p) for p in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]

@@ -63,15 +63,20 @@ def module_archive(link: str, name: str, locked: LockedModule, folder: Path) -> 
     """A module's files, without the settings of its clusters, which may hold secrets."""
 
     def build(scratch: Path) -> Path:
-        root, private = folder.resolve(), set()
-        for component, table in locked.components.items():
-            if table["type"].endswith(".configuration"):
-                site = root / component
-                private |= {manifest := root / "module.toml", manifest.resolve()}
-                private |= {site, *(path.resolve() for path in [site, *site.rglob("*")])}
-        return pack(root, scratch, private)
+        return pack(root := folder.resolve(), scratch, cluster_settings(locked, root))
 
     return Archive(link, f"module-{name}-{locked.tree}.tar.gz", build)
+
+
+def cluster_settings(locked: LockedModule, root: Path) -> set[Path]:
+    """Return the paths in a module's real folder that describe clusters."""
+    private = set()
+    for component, table in locked.components.items():
+        if table["type"].endswith(".configuration"):
+            site = root / component
+            private |= {manifest := root / "module.toml", manifest.resolve()}
+            private |= {site, *(path.resolve() for path in [site, *site.rglob("*")])}
+    return private
 
 
 def side_archive(link: str, path: Path) -> Archive:

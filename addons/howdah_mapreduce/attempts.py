@@ -1,8 +1,13 @@
-"""Attempts at tasks in `Workers`: how far they are, which are retried, and whose files count."""
+"""Attempts at tasks: their progress, their retries, their files and their record."""
 
+import json
 import os
+import re
+import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from howdah_mapreduce.engine import MAX_ATTEMPTS, Progress
 from howdah_mapreduce.errors import JobFailed
@@ -37,6 +42,53 @@ class Tally:
             done += status.done
             counters.update(status.counters)
         return Progress(self._phase, min(1, done / self._total), counters)
+
+
+class Journal:
+    """The attempts that have ended, for the run's record: one line of JSON for each."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._rows: dict[object, dict[str, Any]] = {}
+
+    def succeeded(
+        self, stage: Stage, phase: str, number: int, result: TaskResult, hosts: Sequence[str] = ()
+    ) -> None:
+        """Note an attempt that counts. `hosts` store its input."""
+        self._note(
+            (stage.step + 1, phase, number, result.attempt),
+            status="succeeded",
+            started=round(result.started, 3),
+            ended=round(result.ended, 3),
+            host=result.host,
+            records_read=result.records_read,
+            records_written=result.records_written,
+            bytes=result.bytes_read,
+            local=result.host in hosts if hosts else None,
+        )
+
+    def failed(self, log: str, started: float | None = None, host: str = "") -> None:
+        """Note an attempt that has just failed, by the name of its log."""
+        if attempt := attempt_of(os.path.basename(log)):
+            now = time.time()
+            self._note(attempt, status="failed", started=started or now, ended=now, host=host)
+
+    def save(self) -> None:
+        """Add the notes to the file."""
+        if self._rows:
+            with self._file.open("a") as file:
+                file.writelines(f"{json.dumps(row)}\n" for row in self._rows.values())
+            self._rows.clear()
+
+    def _note(self, attempt: tuple[int, str, int, int], **facts: Any) -> None:
+        names = ("step", "phase", "number", "attempt")
+        self._rows[attempt] = dict(zip(names, attempt, strict=True), **facts)
+
+
+def attempt_of(log: str) -> tuple[int, str, int, int] | None:
+    """Read the step, phase, task and attempt from a log's name. An unnamed attempt is 0."""
+    match = re.match(r"step-?(\d+)-(map|reduce)-?(\d+)(?:-attempt-?(\d+))?", log)
+    return (int(match[1]), match[2], int(match[3]), int(match[4] or 0)) if match else None
 
 
 def attempts_folder(stage: Stage) -> str:

@@ -22,11 +22,10 @@ _OWNER = "owner"
 
 
 class OutputFolder:
-    """One run's claim on an output path. Creating it recovers earlier runs and checks the path."""
+    """One run's claim on an output path. Creating it changes nothing."""
 
-    def __init__(
-        self, files: Files, path: str, run: str, overwrite: bool, inputs: Iterable[str]
-    ) -> None:
+    def __init__(self, files: Files, path: str, run: str, overwrite: bool = False) -> None:
+        self._run = run
         self.path = files.absolute(path)
         self._shown = path
         self._files = files
@@ -38,12 +37,22 @@ class OutputFolder:
         self._prefix = f"{parent}/.{tag}.howdah-"
         self._draft = self._prefix + run
         self.new = f"{self._draft}/new"
+        self.shelf = f"{parent}/.{tag}.kept-{run}"
+
+    def check(self, inputs: Iterable[str]) -> None:
+        """Recover what earlier runs left, and refuse a path that can't be used."""
         self._recover()
         if self._check_existing() and (inside := self._first_inside(inputs)):
-            raise HowdahError(f"The output {path} holds the input {inside}. Choose another output.")
+            raise HowdahError(
+                f"The output {self._shown} holds the input {inside}. Choose another output."
+            )
 
-    def begin(self) -> None:
-        """Create the draft."""
+    def is_published(self) -> bool:
+        """Tell whether this run's output is in place."""
+        return self._inventory().get("run") == self._run
+
+    def begin(self, outlives_process: bool = False) -> None:
+        """Create the draft. Other runs clear it away once this process is dead, unless told."""
         try:
             self._system.make_folder(self._parent)
             self._system.make_folder(self._draft, private=True)
@@ -51,12 +60,13 @@ class OutputFolder:
             raise HowdahError(
                 f"Can't create the output {self._shown}: {error}. Choose another place for it."
             ) from error
-        self._system.write(f"{self._draft}/{_OWNER}", f"{_host()} {os.getpid()}".encode())
+        owner = f"{_host()} {'cluster' if outlives_process else os.getpid()}"
+        self._system.write(f"{self._draft}/{_OWNER}", owner.encode())
         self._system.make_folder(self.new)
 
     def commit(self, names: Iterable[str], facts: Mapping[str, Any]) -> None:
         """Publish the draft, which holds the named files."""
-        inventory = {"format": INVENTORY_FORMAT, **facts, "files": sorted(names)}
+        inventory = {"format": INVENTORY_FORMAT, "run": self._run, **facts, "files": sorted(names)}
         content = json.dumps(inventory, indent=2, default=str).encode()
         self._system.write(f"{self.new}/{INVENTORY}", content)
         self._system.write(f"{self.new}/{_SUCCESS}", b"")
@@ -77,6 +87,10 @@ class OutputFolder:
         self._settle(self._draft)
 
     def _settle(self, draft: str) -> None:
+        self._undo_swap(draft)
+        self._system.remove(draft)
+
+    def _undo_swap(self, draft: str) -> None:
         old, system = f"{draft}/old", self._system
         if system.stat(old) and system.stat(f"{draft}/new"):
             if system.stat(self.path):
@@ -85,12 +99,13 @@ class OutputFolder:
                     f"else has taken its place. Keep what you need, and remove {draft}."
                 )
             system.rename(old, self.path)
-        system.remove(draft)
 
     def _recover(self) -> None:
         parent = self._system.stat(self._parent)
         for entry in self._system.children(self._parent) if parent and parent.is_folder else ():
-            if entry.path.startswith(self._prefix) and not entry.link:
+            if entry.path == self._draft:  # This run is being taken over.
+                self._undo_swap(self._draft)
+            elif entry.path.startswith(self._prefix) and not entry.link:
                 with suppress(PermissionError, FileNotFoundError):  # Another user's, or just gone.
                     if self._is_abandoned(entry.path):
                         self._settle(entry.path)
@@ -103,7 +118,7 @@ class OutputFolder:
                 os.kill(int(pid), 0)
             except ProcessLookupError:
                 return True
-        # Of another machine's run we know only this: a swap that is caught halfway has stopped.
+        # Of a run elsewhere we know only this: a swap that is caught halfway has stopped.
         return bool(self._system.stat(f"{draft}/old") and not self._system.stat(self.path))
 
     def _check_existing(self) -> bool:
@@ -123,12 +138,16 @@ class OutputFolder:
             )
         return True
 
-    def _strangers(self) -> Iterator[str]:
+    def _inventory(self) -> dict[str, Any]:
         try:
             with self._system.open(f"{self.path}/{INVENTORY}") as file:
-                known = {INVENTORY, _SUCCESS, *json.load(file)["files"]}
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            known = set()
+                found = dict(json.load(file))
+            return {"run": found.get("run"), "files": {INVENTORY, _SUCCESS, *found["files"]}}
+        except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+            return {}
+
+    def _strangers(self) -> Iterator[str]:
+        known = self._inventory().get("files", ())
         for entry in self._files.walk(self.path):
             if entry.link or entry.path[len(self.path) + 1 :] not in known:
                 yield entry.path

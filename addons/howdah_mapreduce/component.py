@@ -1,4 +1,4 @@
-"""The component type `mapreduce.job`."""
+"""The component type `mapreduce.job`, and the other things that a run looks up."""
 
 import os
 from collections.abc import Mapping
@@ -8,8 +8,10 @@ import msgspec
 
 from howdah.component import Component, ComponentType
 from howdah.errors import HowdahError
+from howdah.lock import Lock
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
+from howdah_mapreduce.files import Files, root_of
 from howdah_mapreduce.options import Options, parse_size
 from howdah_mapreduce.planner import Offers
 from howdah_mapreduce.workers import WorkerDied, Workers
@@ -60,6 +62,63 @@ class JobType(ComponentType):
             workers.close()
         declared = {key: value for key, value in component.table.items() if key != "params"}
         return {**declared, **details}
+
+
+def job_defaults(runtime: Runtime, id: str) -> RunDefaults:
+    """Return the defaults of a job of any type."""
+    component = runtime.component(id)
+    kind = runtime.component_type(component)
+    if not isinstance(kind, JobType):
+        raise HowdahError(f"{id} is a {component.type}, and not a job. `howdah list` shows all.")
+    return kind.defaults(component)
+
+
+def resolve_job(runtime: Runtime, id: str) -> Lock:
+    """Return a job's lock without clusters' settings, as it goes to tasks and into records."""
+    lock, modules = runtime.resolve(id), {}
+    for name, module in lock.modules.items():
+        tables = {
+            key: {"type": table["type"]} if table["type"].endswith(".configuration") else table
+            for key, table in module.components.items()
+        }
+        modules[name] = module._replace(components=tables)
+    return lock._replace(modules=modules)
+
+
+def find_cluster(runtime: Runtime, id: str) -> Any:
+    """Build what `--on` names."""
+    component = runtime.component(id)
+    cluster = runtime.lookup(id) if component.type.endswith(".configuration") else None
+    if not hasattr(cluster, "engine"):
+        raise HowdahError(f"--on needs a cluster's configuration, but {id} is a {component.type}.")
+    return cluster
+
+
+def whereabouts(runtime: Runtime, on: str | None) -> dict[str, Any]:
+    """Say how to find a run's clusters again: they are looked up anew, and never recorded."""
+    catalog, home = runtime.catalog, runtime.home
+    found: dict[str, Any] = {"home": str(home.file.parent), "addons": home.addons} if home else {}
+    wanted = [on.partition("/")[0], runtime.component(on).module] if on else []
+    for module in [*wanted, *catalog.checkouts]:
+        spec, snapshot, _ = next(catalog.suppliers(module))
+        types = (table["type"] for table in catalog.manifest(module).components.values())
+        if module in wanted or any(type.endswith(".configuration") for type in types):
+            if spec.name == "--repo":
+                found |= {"repo": snapshot.location, "ref": spec.ref}
+            elif spec.kind == "workspace":
+                found["workspace"] = spec.url
+    return found
+
+
+def file_systems(runtime: Runtime, cluster: Any) -> Files:
+    """Return the file systems that the add-ons offer."""
+
+    def connect(url: str) -> Any:
+        scheme = root_of(url).partition(":")[0] or "file"
+        offered = runtime.plugins.load(hookspecs.howdah_file_systems, "file system", scheme)
+        return offered(url, runtime, cluster)
+
+    return Files(connect)
 
 
 def offers(runtime: Runtime) -> Offers:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from howdah.lock import Lock
     from howdah.runtime import Runtime
+    from howdah_mapreduce.attempts import Journal
     from howdah_mapreduce.files import Files
     from howdah_mapreduce.options import Options
     from howdah_mapreduce.work import Split, Stage, TaskResult
@@ -50,6 +51,7 @@ class Context(NamedTuple):
     workers: Workers  # Local processes, booted from the lock.
     stop: threading.Event  # Once it is set, end all tasks and raise `Killed`.
     details: dict[str, Any]  # Facts for the run's record and `--json`, such as a tracking URL.
+    journal: Journal  # Tell it of attempts that fail. Those that `Engine.run` returns are noted.
 
 
 class Engine:
@@ -57,6 +59,9 @@ class Engine:
 
     split_bytes: tuple[int, int]
     """The least input that is worth a task of its own, and the most that one should get."""
+
+    outlives_submitter = False
+    """Whether a stage goes on when its submitter dies, so that another process can `rejoin` it."""
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -74,6 +79,10 @@ class Engine:
         """Return a private folder that tasks reach, which `close` removes."""
         raise NotImplementedError
 
+    def shelf(self) -> str:
+        """Name a folder beside `staging` that `close` leaves alone, for a failed run's steps."""
+        return f"{self.staging()}-kept"
+
     def run(
         self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
     ) -> list[TaskResult]:
@@ -84,6 +93,16 @@ class Engine:
         with the report of a `TaskFailure` that is not transient, or that used up its attempts.
         """
         raise NotImplementedError
+
+    def rejoin(
+        self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
+    ) -> list[TaskResult] | None:
+        """Finish a `run` that a dead process began. If it can't be, end it and return None."""
+        return None
+
+    @classmethod
+    def abandon(cls, run: str, cluster: Any, runtime: Runtime, files: Files) -> None:
+        """Do what `close` would have done for a run whose submitter died."""
 
     def close(self) -> None:
         """Leave nothing running, and nothing of this run behind."""

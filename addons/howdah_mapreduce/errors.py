@@ -32,3 +32,7 @@ class JobFailed(HowdahError):
     """A run ended without its output. The message is the whole report."""
 
     exit_status = 1
+
+
+class InputChanged(JobFailed):
+    """An input file is no longer as the run found it, so that no answer can be trusted."""

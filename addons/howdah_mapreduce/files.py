@@ -1,5 +1,6 @@
 """The file systems of one run, chosen by path."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, cast
 
@@ -8,6 +9,8 @@ from howdah_mapreduce.filesystem import Entry, FileSystem
 
 class Files:
     """Connects on first use. A pickled copy, as tasks get it, knows those connected so far."""
+
+    _start = ""
 
     def __init__(self, connect: Callable[[str], FileSystem]) -> None:
         self._connect = connect
@@ -22,10 +25,17 @@ class Files:
             self.systems[root] = self._connect(path)
         return self.systems[root]
 
+    def starting_at(self, folder: str) -> "Files":
+        """Return the same file systems, with relative paths starting at a local folder."""
+        other = Files(self._connect)
+        other.systems, other._start = self.systems, folder
+        return other
+
     def absolute(self, path: str) -> str:
         """Return the one spelling of a path that a user gave."""
         system = self[path]
-        path = system.absolute(path)
+        is_anchored = root_of(path) or path.startswith("~")
+        path = system.absolute(path if is_anchored else os.path.join(self._start, path))
         self.systems.setdefault(root_of(path), system)
         return path
 

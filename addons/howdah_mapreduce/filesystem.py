@@ -18,6 +18,7 @@ class Entry(NamedTuple):
     size: int
     modified: float
     link: str = ""  # The real path, if this is a symbolic link.
+    version: object = None  # Differs once a file has been replaced, even by one of the same time.
 
 
 class Extent(NamedTuple):
@@ -50,8 +51,8 @@ class FileSystem(Protocol):
     def open(self, path: str) -> BinaryIO:
         """Open a file for buffered reading. It can seek, and reads no more than it is asked to."""
 
-    def write(self, path: str, content: bytes | BinaryIO) -> None:
-        """Create or replace a file, and any missing folders above it."""
+    def write(self, path: str, content: bytes | BinaryIO, private: bool = False) -> None:
+        """Create or replace a file, and any folders above it. A private one is for its owner."""
 
     def make_folder(self, path: str, private: bool = False) -> None:
         """Create a folder and any above it. A private one is for its owner alone."""

@@ -1,14 +1,20 @@
-"""From what the user names as input to a list of files."""
+"""From what the user names as input to a list of files, and whether those have changed."""
 
-from collections.abc import Collection, Iterable, Iterator
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from howdah.errors import HowdahError, unknown
+from howdah_mapreduce.errors import InputChanged
 from howdah_mapreduce.files import Files, root_of
 from howdah_mapreduce.filesystem import Entry
 
 _WILDCARDS = frozenset("*?[")
+_FILES_LISTED = 100
+_FILES_WORTH_A_LISTING = 20
 
 
 class InputFile(NamedTuple):
@@ -60,6 +66,46 @@ def find_files(files: Files, patterns: Iterable[str]) -> list[InputFile]:
                 )
             found.setdefault(match.entry.path, match)
     return list(found.values())
+
+
+def summarise(found: Sequence[InputFile]) -> dict[str, Any]:
+    """Describe files for a record, in the same small space however many they are."""
+    rows = [[entry.path, entry.size, entry.modified] for _, entry in found]
+    text = b"".join(
+        b"%b %d %.6f\n" % (os.fsencode(it.path), it.size, it.modified) for _, it in found
+    )
+    return {
+        "files": len(found),
+        "bytes": sum(entry.size for _, entry in found),
+        "fingerprint": f"{zlib.crc32(text):08x}{zlib.adler32(text):08x}",
+        "first": rows[:_FILES_LISTED],
+    }
+
+
+def check_unchanged(files: Files, found: Iterable[InputFile]) -> None:
+    """Raise `InputChanged` unless each file is as it was found. Appending is a change too."""
+    by_folder: defaultdict[str, list[InputFile]] = defaultdict(list)
+    for file in found:
+        by_folder[file.entry.path.rpartition("/")[0]].append(file)
+    for folder, its_files in by_folder.items():
+        system = files[folder]
+        look: Callable[[str], Entry | None] = system.stat
+        if root_of(folder) and len(its_files) > _FILES_WORTH_A_LISTING and system.stat(folder):
+            look = {entry.path: entry for entry in system.children(f"{folder}/")}.get
+        for name, was in its_files:
+            if change := _change(was, look(was.path)):
+                raise InputChanged(
+                    f"The input {name} {change} after the run began, so its answer could mix two "
+                    "versions. Run again once the file is complete, or on a copy of it."
+                )
+
+
+def _change(was: Entry, now: Entry | None) -> str | None:
+    if now is None:
+        return "was removed"
+    if now.size != was.size:
+        return f"went from {was.size:,} to {now.size:,} bytes"
+    return None if (now.modified, now.version) == (was.modified, was.version) else "was changed"
 
 
 def _expand(files: Files, pattern: str) -> Iterator[InputFile]:

@@ -30,9 +30,11 @@ class LocalFileSystem:
     def open(self, path: str) -> BinaryIO:
         return open(path, "rb")
 
-    def write(self, path: str, content: bytes | BinaryIO) -> None:
+    def write(self, path: str, content: bytes | BinaryIO, private: bool = False) -> None:
         self.make_folder(os.path.dirname(path))
         with open(path, "wb") as file:
+            if private:
+                os.fchmod(file.fileno(), 0o600)
             if isinstance(content, bytes):
                 file.write(content)
             else:
@@ -75,4 +77,4 @@ def _entry(path: str) -> Entry:
     is_folder = stat.S_ISDIR(status.st_mode)
     # Pipes and devices report no size, and must not pass for empty files.
     size = status.st_size if is_folder or stat.S_ISREG(status.st_mode) else -1
-    return Entry(path, is_folder, size, status.st_mtime)
+    return Entry(path, is_folder, size, status.st_mtime, version=status.st_ctime_ns)

@@ -24,6 +24,7 @@ _KINDS = {
     "datetime.date": "date",
     "datetime.datetime": "datetime",
     "pathlib.Path": "path",
+    "howdah_mapreduce.Secret": "secret",
 }
 _EXAMPLES = {"bool": "true or false", "date": "2024-12-31", "datetime": "2024-12-31T23:59"}
 
@@ -72,6 +73,10 @@ class Parameter(NamedTuple):
             return (by_value | choices)[spelt]
         if type(value) is self.scalar:
             return value
+        if kind == "secret":
+            from howdah_mapreduce.secret import Source
+
+            return value if isinstance(value, Source) else Source(self.name, value)
         if kind == "path" or (kind == "float" and type(value) is int):
             return self.scalar(value)
         if not isinstance(value, str):
@@ -136,11 +141,16 @@ def _parameter(job: type, name: str, hint: Any, default: Any) -> Parameter:
         (scalar,) = (option for option in options if option is not type(None))
     if is_list := get_origin(scalar) is list:
         (scalar,) = get_args(scalar)
-    if not (_kind(scalar) or _choices(scalar)) or (is_list and _kind(scalar) == "path"):
+    if not (_kind(scalar) or _choices(scalar)) or (is_list and _kind(scalar) in ("path", "secret")):
         raise HowdahError(
             f"{job.__name__}.{name} is annotated, so it is a parameter, but those can't be {hint}. "
-            "Use str, int, float, bool, date, datetime, an Enum, a Literal, a list of one, or "
-            "Path. If it is no parameter, start its name with _ or annotate it as a ClassVar."
+            "Use str, int, float, bool, date, datetime, an Enum, a Literal, a list of one, Path or "
+            "Secret. If it is no parameter, start its name with _ or annotate it as a ClassVar."
+        )
+    if _kind(scalar) == "secret" and default not in (REQUIRED, None):
+        raise HowdahError(
+            f"{job.__name__}.{name} is a Secret, so it can't have a value in the code. "
+            f"Remove that, and pass -p {name}=env:VARIABLE or -p {name}=file:PATH."
         )
     if _kind(scalar) == "path" and isinstance(default, str | os.PathLike):
         default = scalar(_module_folder(job), default)

@@ -53,6 +53,7 @@ class Plan(NamedTuple):
     paths: Mapping[str, str]  # Parameters that name files to ship.
     plugins: Mapping[str, str]
     libraries: Sequence[str]
+    secrets: Mapping[str, str]  # The source of each secret parameter.
 
 
 def plan(runtime: EmbeddedRuntime, offers: Offers, given: Mapping[str, Any]) -> Plan:
@@ -65,7 +66,9 @@ def plan(runtime: EmbeddedRuntime, offers: Offers, given: Mapping[str, Any]) -> 
         formats = _Formats(runtime, offers)
         steps = _plan_steps(pipeline, given, formats)
         paths = {n: str(given[n]) for n in given if known[n].kind == "path" and values[n]}
-        return Plan(steps, plain(values), paths, formats.plugins, sorted(formats.libraries))
+        secrets = {n: it.source for n, it in values.items() if it and known[n].kind == "secret"}
+        params = plain(values | secrets)
+        return Plan(steps, params, paths, formats.plugins, sorted(formats.libraries), secrets)
 
 
 def describe(runtime: EmbeddedRuntime, offers: Offers) -> dict[str, Any]:

@@ -15,7 +15,13 @@ def howdah_component_types() -> dict[str, str]:
 
 @hookimpl
 def howdah_commands() -> dict[str, str]:
-    return {"new": "howdah_mapreduce.cli.new:new", "run": "howdah_mapreduce.cli.run:run"}
+    files = {
+        "new": ["new"],
+        "run": ["run"],
+        "history": ["runs", "status", "logs", "report"],
+        "control": ["kill", "attach", "resume", "rerun"],
+    }
+    return {it: f"howdah_mapreduce.cli.{file}:{it}" for file in files for it in files[file]}
 
 
 @hookimpl

@@ -1,46 +1,170 @@
-"""What is kept of each run, in the state folder: `runs/ID/run.json`, and tasks' logs."""
+"""A run's place in the state folder, as the process that drives it writes it.
 
+`runs/ID` holds the record, and `claims/ID` is locked by that process for as long as it lives.
+A claim that nobody holds stands for something that is still to be cleared away.
+Reading all this, and acting on it, is left to `howdah_mapreduce.runs`.
+"""
+
+from __future__ import annotations
+
+import fcntl
 import json
 import os
+import shutil
+import tempfile
 import time
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from howdah.folders import state_dir
 
 RECORD_FORMAT = 1
+RECORD, TASKS, LOGS = "run.json", "tasks.jsonl", "logs"
+PROGRESS, STOP, CHECKPOINT = "progress.json", "stop", "checkpoint"
+HIDDEN = "[hidden]"
+KEPT_DAYS = 7
+
+_CREDENTIALS = ("passw", "passphrase", "secret", "credential", "api_key", "apikey", "access_key")
+
+
+class Claim:
+    """A lock that ends with its process. Its notes say what that would leave behind."""
+
+    def __init__(self, path: Path, descriptor: int) -> None:
+        self.name = path.name
+        self.notes = _notes(path)
+        self._path = path
+        self._descriptor = descriptor
+
+    @classmethod
+    def take(cls, name: str, wait: bool = False) -> Claim | None:
+        """Return the claim, or None if it is held."""
+        path = state_dir("claims") / name
+        while True:
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            except BlockingIOError:
+                os.close(descriptor)
+                return None
+            if os.fstat(descriptor).st_nlink:  # Otherwise its last holder has just removed it.
+                return cls(path, descriptor)
+            os.close(descriptor)
+
+    @classmethod
+    def new(cls) -> Claim:
+        """Take a claim under a new id."""
+        id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
+        claim = cls.take(id, wait=True)
+        assert claim
+        return claim
+
+    @classmethod
+    def overdue(cls, output: str | None = None) -> Iterator[Claim]:
+        """Take the claims whose time is up, and those that keep steps for this output."""
+        for path in state_dir("claims").iterdir():
+            notes = _notes(path)
+            is_due = notes.get("until", 0) < time.time() or notes.get("output", "") == output
+            if is_due and (claim := cls.take(path.name)):
+                yield claim
+
+    def note(self, **notes: Any) -> None:
+        """Replace the notes."""
+        self.notes = notes
+        os.ftruncate(self._descriptor, os.pwrite(self._descriptor, json.dumps(notes).encode(), 0))
+
+    def temporary_folder(self) -> Path:
+        """Create a private folder that goes with the claim."""
+        self.remove_temporary_folder()
+        folder = Path(tempfile.gettempdir(), f"howdah-{os.urandom(8).hex()}")
+        self.note(temporary=str(folder))
+        folder.mkdir(0o700)
+        return folder
+
+    def remove_temporary_folder(self) -> None:
+        if folder := self.notes.get("temporary"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def release(self) -> None:
+        """Let go, and leave the claim for a later process."""
+        os.close(self._descriptor)
+
+    def remove(self) -> None:
+        """Let go of a claim that stands for nothing more."""
+        self.remove_temporary_folder()
+        self._path.unlink(missing_ok=True)
+        self.release()
 
 
 class RunRecord:
-    """The folder of a new run."""
+    """The folder of a run whose claim this process holds."""
 
-    def __init__(self) -> None:
-        self.id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(3).hex()}"
+    def __init__(self, claim: Claim, facts: Mapping[str, Any] | None = None) -> None:
+        self.claim = claim
+        self.id = claim.name
         self.folder = state_dir("runs") / self.id
-        self.logs = self.folder / "logs"
-        self.logs.mkdir(parents=True)
-        self._facts: dict[str, Any] = {"format": RECORD_FORMAT, "id": self.id}
+        self.logs = self.folder / LOGS
+        self.facts: dict[str, Any] = dict(facts or {})
 
     def update(self, **facts: Any) -> None:
-        """Add facts, and replace the file atomically."""
-        self._facts.update(facts)
-        draft = self.folder / ".run.json"
-        draft.write_text(json.dumps(self._facts, default=str))
-        draft.replace(self.folder / "run.json")
+        """Add facts to the record."""
+        self.facts = {"format": RECORD_FORMAT, "id": self.id, **self.facts, **facts}
+        self.write(RECORD, json.dumps(self.facts, default=str).encode())
 
-    def tidy_logs(self) -> str | None:
-        """Remove empty logs. Return their folder if any is left."""
-        for log in self.logs.iterdir():
+    def withdraw(self) -> None:
+        """Take back the record of a run that could not start after all."""
+        (self.folder / RECORD).unlink()
+
+    def write(self, name: str, content: bytes) -> None:
+        """Replace one of the run's files atomically."""
+        draft = self.folder / f".{name}"
+        draft.write_bytes(content)
+        draft.replace(self.folder / name)
+
+    def tidy(self) -> str | None:
+        """Remove what only a running run needs. Return the logs' folder, if any is not empty."""
+        for name in (PROGRESS, STOP, *(() if self.facts.get("kept") else [CHECKPOINT])):
+            (self.folder / name).unlink(missing_ok=True)
+        for log in self.logs.iterdir() if self.logs.exists() else ():
             if not log.stat().st_size:
                 log.unlink()
         with suppress(OSError):
             self.logs.rmdir()
-            return None
-        return str(self.logs)
+        return str(self.logs) if self.logs.exists() else None
 
-    def discard_if_unused(self) -> None:
-        """Leave no trace of a run that was refused."""
-        if not (self.folder / "run.json").exists():
-            import shutil
+    def close(self) -> None:
+        """Give up the claim. A run that was refused leaves no trace."""
+        if not (self.folder / RECORD).exists():
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self.claim.remove()
+        elif self.facts["status"] == "running" or self.facts.get("kept"):
+            self.claim.remove_temporary_folder()
+            self.claim.release()
+        else:
+            self.claim.remove()
 
-            shutil.rmtree(self.folder)
+
+def without_credentials(value: Any, name: str = "") -> Any:
+    """Return plain data without the text that, by its name or its look, is a password or a key."""
+    if isinstance(value, Mapping):
+        return {key: without_credentials(item, key.lower()) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_credentials(item, name) for item in value]
+    if not isinstance(value, str) or not value or value.startswith(("env:", "file:")):
+        return value
+    if name.endswith("token") or any(word in name for word in _CREDENTIALS):
+        return HIDDEN
+    if "=" in value or "@" in value:  # Most runs have no such text, and are spared the patterns.
+        from howdah_mapreduce.sensitive import SECRET_VALUE
+
+        return SECRET_VALUE.sub(HIDDEN, value)
+    return value
+
+
+def _notes(claim: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(claim.read_bytes()))
+    except (FileNotFoundError, ValueError):  # It has just been made, or removed.
+        return {}

@@ -1,59 +1,125 @@
-"""Resolves and checks everything about a run, then starts it."""
+"""Resolves and checks everything about a run, records it, and starts it."""
 
 from __future__ import annotations
 
 import logging
-import tempfile
+import os
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple
 
 from howdah.errors import HowdahError
-from howdah.lock import Lock
+from howdah.folders import state_dir
+from howdah.packages import Platform
 from howdah.runtime import Runtime
-from howdah_mapreduce import hookspecs
+from howdah_mapreduce import component, hookspecs
+from howdah_mapreduce.attempts import Journal
 from howdah_mapreduce.commit import OutputFolder
-from howdah_mapreduce.component import JobType, RunDefaults, ask_planner, offers
-from howdah_mapreduce.driver import Driver
-from howdah_mapreduce.engine import Context, Engine, Killed, Progress
-from howdah_mapreduce.files import Files, root_of
+from howdah_mapreduce.component import ask_planner
+from howdah_mapreduce.driver import Checkpoint, Driver
+from howdah_mapreduce.engine import Context, Engine
 from howdah_mapreduce.formats.compression import libraries
-from howdah_mapreduce.inputs import InputFile, assign, find_files
+from howdah_mapreduce.inputs import InputFile, assign, find_files, summarise
 from howdah_mapreduce.options import Options, parse_size
 from howdah_mapreduce.planner import Plan
-from howdah_mapreduce.records import RunRecord
-from howdah_mapreduce.run import Result, Run
+from howdah_mapreduce.records import HIDDEN, STOP, TASKS, Claim, RunRecord, without_credentials
+from howdah_mapreduce.run import Execution, Run
 from howdah_mapreduce.tablenames import TableNames
 from howdah_mapreduce.workers import Workers
 
 _log = logging.getLogger("howdah")
 
 
+class Request(NamedTuple):
+    """What the user asks for."""
+
+    component: str
+    inputs: list[str]
+    outputs: list[str]
+    params: dict[str, Any]
+    options: Options
+    on: str | None
+    overwrite: bool
+    folder: str  # Where the relative paths of inputs and parameters start.
+
+
 class Submission:
-    """Collects what a run needs. If the run starts, it takes over the cleaning up."""
+    """Creating one resolves the code and plans the job. A run that starts takes over `cleanup`."""
 
     def __init__(
-        self, cleanup: ExitStack, workers: Workers, runtime: Runtime, on: str | None
+        self,
+        cleanup: ExitStack,
+        workers: Workers,
+        runtime: Runtime,
+        request: Request,
+        record: RunRecord | None = None,
     ) -> None:
         self._started = time.time()
         self._cleanup = cleanup
         self._workers = workers
-        self._record = RunRecord()
-        cleanup.callback(self._record.discard_if_unused)
-        self._on = on
-        self._cluster = _cluster(runtime, on) if on else None
+        self._request = request
+        self._record = record or RunRecord(Claim.new())
+        self._unless_started = cleanup.enter_context(ExitStack())
+        self._unless_started.callback(self._record.close)
+        self._record.logs.mkdir(parents=True, exist_ok=True)
+        self._cluster = component.find_cluster(runtime, request.on) if request.on else None
         standing = getattr(self._cluster, "workspace", None)
         self._runtime = runtime.fresh(standing) if standing else runtime
-        self._files = Files(self._connect)
-        self._table_names = TableNames(self._runtime, self._cluster)
+        self._files = component.file_systems(self._runtime, self._cluster)
         self._log = f"{self._record.logs}/planner.log"
+        self._plan_job()
+        self._plan_tables()
 
-    def plan(self, id: str, inputs: list[str], params: dict[str, Any], options: Options) -> None:
-        """Resolve the code, have it check itself and its parameters, and find the input."""
+    def find_inputs(self) -> Checkpoint:
+        """List the input, and return the point from which a new run starts."""
+        files = self._files.starting_at(self._request.folder)
+        inputs = {
+            name: find_files(files, (it for it in found if isinstance(it, str)))
+            for name, found in self._sources.items()
+        }
+        side_files = {}
+        for param, name in self._plan.paths.items():
+            entry = files[path := files.absolute(name)].stat(path)
+            if entry is None or entry.is_folder:
+                raise HowdahError(f"The parameter {param} must name a file, and {name} is none.")
+            side_files[param] = InputFile(name, entry)
+        return Checkpoint(inputs, side_files)
+
+    def has_steps_of(self, state: Checkpoint) -> bool:
+        """Tell whether the files of a checkpoint are still there, if only as the output."""
+        return bool(self._files[state.folder].stat(state.folder)) or self._output().is_published()
+
+    def start(self, state: Checkpoint, details: Mapping[str, Any] = {}) -> Run:
+        """Claim the output, record the run, and hand over to a thread."""
+        record, cleanup = self._record, self._cleanup
+        secrets, mask = self._read_secrets() if self._plan.secrets else ({}, None)
+        output = self._output()
+        if not (is_published := state.folder and output.is_published()):
+            output.check(file.entry.path for file in state.read)
+        engine = self._create_engine(state, {**record.facts.get("details", {}), **details})
+        if not record.facts:
+            # First, so that `kill` can find the draft.
+            record.update(status="running", **self._describe(state, output))
+            self._begin_new(output, engine)
+        else:
+            if not is_published:
+                output.begin(engine.outlives_submitter)
+            (record.folder / STOP).unlink(missing_ok=True)
+            record.update(status="running", failure=None, ended=None, **_this_process())
+            cleanup.callback(engine.abandon, record.id, self._cluster, self._runtime, self._files)
+        cleanup.callback(output.close)
+        cleanup.callback(engine.close)
+        cleanup.callback(self._workers.close)  # First, so that nothing writes any more.
+        self._unless_started.pop_all()
+        driver = Driver(engine, self._plan, self._params, secrets, output, record, state)
+        execution = Execution(driver, engine.context, record, cleanup.pop_all(), mask)
+        return Run(record.id, self._lock, execution, self._workers.stop)
+
+    def _plan_job(self) -> None:
         runtime, workers = self._runtime, self._workers
-        defaults = _defaults(runtime, id)
+        id, inputs, _, params, options = self._request[:5]
+        defaults = component.job_defaults(runtime, id)
         self._options = options._replace(
             reducers=defaults.reducers if options.reducers is None else options.reducers,
             memory=parse_size(defaults.memory, f"`memory` of {id}")
@@ -62,11 +128,11 @@ class Submission:
             queue=options.queue or (defaults.queue if self._cluster else None),
         )
         self._options.check()
-        lock, layout = runtime.provide(_without_cluster_settings(runtime.resolve(id)))
+        lock, self._layout = runtime.provide(component.resolve_job(runtime, id))
         for name, module in lock.modules.items():
             _log.info("%s from %s", name, module.revision)
-        workers.boot(lock, layout)
-        known = offers(runtime)
+        workers.boot(lock, self._layout)
+        known = component.offers(runtime)
         self._plan: Plan = ask_planner(workers, "plan", known, params, log=self._log)
         self._params = {name: self._plan.params[name] for name in params}
         plugins = {"output format jsonl": known.formats["output format jsonl"]}  # For skipping.
@@ -75,18 +141,14 @@ class Submission:
         sources = (source for step in self._plan.steps for source in step.sources.values())
         names = {source for source in sources if isinstance(source, str)}
         self._patterns = assign(inputs or defaults.inputs, sorted(names))
-        self._sources = self._table_names.inputs(self._patterns)
-        self._inputs = {
-            name: find_files(self._files, (it for it in found if isinstance(it, str)))
-            for name, found in self._sources.items()
-        }
-        self._side_files = {n: self._side_file(n, path) for n, path in self._plan.paths.items()}
 
-    def plan_tables(self, outputs: list[str]) -> None:
-        """Tell the output's folder from its tables, and check all tables with the job."""
-        self._folder, self._tables = self._table_names.outputs(outputs)
+    def _plan_tables(self) -> None:
+        """Tell tables from paths, and check all tables with the job."""
+        names = TableNames(self._runtime, self._cluster)
+        self._sources = names.inputs(self._patterns)
+        self._folder, self._tables = names.outputs(self._request.outputs)
         sources = (it for found in self._sources.values() for it in found)
-        formats = {f"input format {scheme}" for scheme in self._table_names.schemes}
+        formats = {f"input format {scheme}" for scheme in names.schemes}
         names_tables = self._tables or not all(isinstance(it, str) for it in sources)
         if names_tables or formats & self._plan.plugins.keys():
             facts = self._params, self._sources, self._tables, self._folder is not None
@@ -94,141 +156,110 @@ class Submission:
             steps = zip(self._plan.steps, found, strict=True)
             self._plan = self._plan._replace(steps=[s._replace(tables=t) for s, t in steps])
 
-    def start(self, overwrite: bool) -> Run:
-        """Claim the output, and hand over to a thread."""
-        output = self._folder
-        if output is None and self._tables:  # Steps and skipped records still need a folder.
-            output = str(self._record.folder / "output")
-        if not output:
-            raise HowdahError("The output's name is empty. Name a new folder.")
-        inputs = [file for files in self._inputs.values() for file in files]
-        read = (file.entry.path for file in [*inputs, *self._side_files.values()])
-        self._output = OutputFolder(self._files, output, self._record.id, overwrite, read)
-        self._engine = self._create_engine(inputs)
-        self._cleanup.callback(self._output.close)
-        self._cleanup.callback(self._engine.close)
-        self._cleanup.callback(self._workers.close)  # First, so that nothing writes any more.
-        self._output.begin()
-        self._record.update(
-            status="running",
-            started=self._started,
-            lock=self._lock.record(),
-            params=self._plan.params,
-            inputs=self._patterns,
-            output=self._output.path,
-            tables={name: str(table) for name, table in self._tables.items()},
-            on=self._on,
-        )
-        self._cleanup = self._cleanup.pop_all()
-        return Run(self._record.id, self._lock, self._execute, self._workers.stop)
+    def _read_secrets(self) -> tuple[dict[str, str], Any]:
+        from howdah_mapreduce.secret import Mask, Source
 
-    def _create_engine(self, inputs: list[InputFile]) -> Engine:
-        scratch = tempfile.TemporaryDirectory(prefix="howdah-", ignore_cleanup_errors=True)
-        self._files.absolute(folder := self._cleanup.enter_context(scratch))
+        sources, folder = self._plan.secrets, self._request.folder
+        values = {name: Source(name, source).read(folder) for name, source in sources.items()}
+        return values, Mask(values.values())
+
+    def _output(self) -> OutputFolder:
+        record, path = self._record, self._folder
+        if path is None and self._tables:  # Steps and skipped records still need a folder.
+            path = str(record.folder / "output")
+        if not path:
+            raise HowdahError("The output's name is empty. Name a new folder.")
+        return OutputFolder(self._files, path, record.id, self._request.overwrite)
+
+    def _create_engine(self, state: Checkpoint, details: dict[str, Any]) -> Engine:
+        record = self._record
+        self._files.absolute(str(scratch := record.claim.temporary_folder()))
+        inputs = (file for files in state.inputs.values() for file in files)
         needed = {*self._plan.libraries, *(n for file in inputs for n in libraries(file.name))}
         if self._options.skip_bad or any(step.skip_bad for step in self._plan.steps):
             needed.add("msgspec")
         context = Context(
-            self._record.id,
+            record.id,
             self._runtime,
             self._cluster,
             self._lock,
             sorted(needed),
             self._options,
             self._files,
-            Path(folder),
-            self._record.logs,
+            scratch,
+            record.logs,
             self._workers,
             self._workers.stop,
-            details={},
+            {key: value for key, value in details.items() if key != "exit_status"},
+            Journal(record.folder / TASKS),
         )
-        name = self._cluster.engine if self._cluster else "local"
-        engine: Engine = self._runtime.plugins.load(hookspecs.howdah_engines, "engine", name)(
-            context
-        )
+        kind = self._runtime.plugins.load(hookspecs.howdah_engines, "engine", self._engine_name)
+        engine: Engine = kind(context)
         return engine
 
-    def _execute(self, report: Callable[[Progress], None]) -> Result:
-        driver = Driver(
-            self._engine, self._plan, self._params, self._inputs, self._side_files, self._output
-        )
-        details = self._engine.context.details
-        result = Result(
-            self._record.id, "killed", self._lock, self._output.path, 0, details=details
-        )
-        result = result._replace(tables={name: str(it) for name, it in self._tables.items()})
+    def _begin_new(self, output: OutputFolder, engine: Engine) -> None:
+        """Clear away what dead runs have left, keep the code for reruns, and create the draft."""
         try:
-            driver.execute(report)
-            result = _succeeded(result, driver)
-        except Killed:
-            pass
-        except (HowdahError, OSError) as error:
-            details["exit_status"] = getattr(error, "exit_status", 1)
-            result = result._replace(status="failed", failure=str(error))
-        finally:
-            self._clean_up()
-        seconds = round(time.time() - self._started, 3)
-        result = result._replace(seconds=seconds, logs=self._record.tidy_logs())
-        self._record.update(**result.summary())
-        return result
+            for claim in Claim.overdue(output.path):
+                from howdah_mapreduce.runs.leftovers import sweep
 
-    def _clean_up(self) -> None:
-        try:
-            self._cleanup.close()
-        except (HowdahError, OSError) as error:
-            _log.warning("Not all could be cleaned up: %s", error)
+                sweep(claim)
+            for name, module in self._lock.modules.items():
+                try:
+                    os.utime(state_dir("code") / module.tree)  # Which tells pruning of its use.
+                except FileNotFoundError:
+                    from howdah_mapreduce.runs.code import keep
 
-    def _connect(self, url: str) -> Any:
-        scheme = root_of(url).partition(":")[0] or "file"
-        connect = self._runtime.plugins.load(hookspecs.howdah_file_systems, "file system", scheme)
-        return connect(url, self._runtime, self._cluster)
+                    keep(module, self._layout.modules[name])
+            output.begin(engine.outlives_submitter)
+        except BaseException:
+            self._record.withdraw()
+            with suppress(OSError):
+                output.close()
+            raise
 
-    def _side_file(self, param: str, name: str) -> InputFile:
-        path = self._files.absolute(name)
-        entry = self._files[path].stat(path)
-        if entry is None or entry.is_folder:
-            raise HowdahError(f"The parameter {param} must name a file, and {name} is none.")
-        return InputFile(name, entry)
+    @property
+    def _engine_name(self) -> str:
+        return str(self._cluster.engine) if self._cluster else "local"
 
-
-def _cluster(runtime: Runtime, id: str) -> Any:
-    component = runtime.component(id)
-    cluster = runtime.lookup(id) if component.type.endswith(".configuration") else None
-    if not hasattr(cluster, "engine"):
-        raise HowdahError(f"--on needs a cluster's configuration, but {id} is a {component.type}.")
-    return cluster
-
-
-def _without_cluster_settings(lock: Lock) -> Lock:
-    """They may hold secrets, and the lock goes to tasks, the run's record and the output."""
-    modules = {}
-    for name, module in lock.modules.items():
-        tables = {
-            key: {"type": table["type"]} if table["type"].endswith(".configuration") else table
-            for key, table in module.components.items()
+    def _describe(self, state: Checkpoint, output: OutputFolder) -> dict[str, Any]:
+        """Return what the record says of a new run."""
+        request, lock = self._request, self._lock.record()
+        for module in lock["modules"].values():
+            module["components"] = without_credentials(module["components"])
+        return {
+            "component": self._lock.component,
+            "started": self._started,
+            **_this_process(),
+            "lock": lock,
+            "platform": str(Platform.current()),
+            "steps": [step.name for step in self._plan.steps],
+            "params": without_credentials(self._plan.params),
+            "given": list(self._params),
+            "secrets": list(self._plan.secrets),
+            "folder": request.folder,
+            "inputs": {
+                name: [without_credentials(it) if "@" in it else it for it in patterns]
+                for name, patterns in self._patterns.items()
+            },
+            "input_files": summarise(state.read),
+            "output": output.path,
+            "tables": {name: str(table) for name, table in self._tables.items()},
+            "overwrite": request.overwrite,
+            "engine": self._engine_name,
+            "on": request.on,
+            "options": {**self._options._asdict(), "properties": self._properties()},
+            "lookup": component.whereabouts(self._runtime, request.on),
         }
-        modules[name] = module._replace(components=tables)
-    return lock._replace(modules=modules)
+
+    def _properties(self) -> dict[str, str]:
+        if not (given := self._options.properties):
+            return {}
+        from howdah_mapreduce.sensitive import SECRET_NAME
+
+        named = {key: HIDDEN for key in given if SECRET_NAME.search(key)}
+        return {**without_credentials(given), **named}
 
 
-def _defaults(runtime: Runtime, id: str) -> RunDefaults:
-    component = runtime.component(id)
-    kind = runtime.component_type(component)
-    if not isinstance(kind, JobType):
-        raise HowdahError(f"{id} is a {component.type}, and not a job. `howdah list` shows all.")
-    return kind.defaults(component)
-
-
-def _succeeded(result: Result, driver: Driver) -> Result:
-    if profiles := [task.profile for step in driver.results for task in step if task.profile]:
-        from howdah_mapreduce.profiles import summarise
-
-        result = result._replace(details={**result.details, "profile": summarise(profiles)})
-    return result._replace(
-        status="succeeded",
-        counters=driver.counters,
-        files=driver.files,
-        records_read=sum(task.records_read for task in driver.results[0]),
-        records_written=sum(task.records_written for task in driver.results[-1]),
-        skipped=driver.skipped,
-    )
+def _this_process() -> dict[str, Any]:
+    return {"host": os.uname().nodename, "pid": os.getpid()}

@@ -21,6 +21,7 @@ from howdah.lock import Layout, Lock, LockedModule
 from howdah.manifest import MANIFEST, parse_manifest
 from howdah_mapreduce.job import MapReduceJob
 from howdah_mapreduce.pipeline import Pipeline, find_job
+from howdah_mapreduce.secret import Secret, Source
 from howdah_mapreduce.task.failure import excerpt
 from howdah_mapreduce.trial import CONDITIONS, Rehearsal, Trial
 from howdah_mapreduce.work import TaskFailure
@@ -41,11 +42,15 @@ def run_job(
 
     `records` are what `map` gets, or a mapping of them by named input. The job's own exceptions
     come through as they are. `disturb=False` runs it once, in one map task and one reducer.
+    A secret parameter takes `Secret("text")`, or a source as on the command line.
     """
     __tracebackhide__ = True
     runtime = _InPlace(Path(repository).absolute())
     pipeline = Pipeline(job, lambda id: find_job(runtime, id))
     pipeline.check_given(params)
+    for name, parameter in pipeline.parameters().items():
+        if parameter.kind == "secret":
+            params[name] = _secret(parameter.parse(params.get(name, parameter.default)))
     if isinstance(records, str | bytes):
         raise HowdahError("Pass run_job a list of records, such as text.splitlines().")
     named = records if isinstance(records, Mapping) else {"": records}
@@ -97,6 +102,10 @@ class _InPlace(EmbeddedRuntime):
             if str(self._repository) not in sys.path:
                 sys.path.insert(0, str(self._repository))
         return super()._find(id)
+
+
+def _secret(given: Secret | None) -> Secret | None:
+    return Secret(given.read()) if isinstance(given, Source) else given
 
 
 def _difference(first: Trial, other: Trial) -> tuple[str, str] | None:

@@ -62,6 +62,7 @@ class Stage(NamedTuple):
     record_limit: int | None = None
     profile: bool = False
     tables: Mapping[str, Table] = {}  # `StepTables.outputs`.
+    secrets: str = ""  # The path of the file with the secret parameters, if there are any.
 
     @property
     def may_speculate(self) -> bool:
@@ -97,6 +98,11 @@ class TaskResult(NamedTuple):
     records_written: int
     skipped: int
     profile: bytes = b""
+    attempt: int = 1
+    host: str = ""
+    started: float = 0  # By the clock of its host.
+    ended: float = 0
+    bytes_read: int = 0  # Of its split, or of the blocks that were shuffled to it.
 
 
 class TaskFailure(Exception):

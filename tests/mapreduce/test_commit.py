@@ -17,7 +17,8 @@ FILES = Files(lambda path: LocalFileSystem())
 
 
 def draft(content, overwrite=True, inputs=()):
-    output = OutputFolder(FILES, "out", content, overwrite, inputs)
+    output = OutputFolder(FILES, "out", content, overwrite)
+    output.check(inputs)
     output.begin()
     write(output.new, {"part-00000": content})
     return output

@@ -75,7 +75,8 @@ class Cargo:
         return {
             name: next(catalog.suppliers(name)).spec.name
             for name, locked in lock.modules.items()
-            if locked.commit and not locked.dirty
+            # A rerun's modules come from no repository, and so are shipped.
+            if locked.commit and not locked.dirty and name in catalog.checkouts
         }
 
     def _ship_side_files(self, files: Mapping[str, str]) -> tuple[list[Resource], dict[str, str]]:

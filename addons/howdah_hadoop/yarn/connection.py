@@ -58,6 +58,11 @@ class Connection:
         tags = ",".join(app["applicationTags"] for app in listed(apps.get("app")))
         return set(re.findall(f"{_TAG}([^,]+)", tags))
 
+    def applications_of(self, run: str) -> list[str]:
+        """Return the ids of those of a run's applications that YARN still knows."""
+        apps = self.yarn.get(f"apps?applicationTags={run_tag(run)}")["apps"] or {}
+        return [app["id"] for app in listed(apps.get("app"))]
+
     @property
     def known_platform(self) -> Platform | None:
         """The platform that the nodes reported last, if they have."""

@@ -124,7 +124,9 @@ class Watch:
 
     def _save_log(self, attempt: str, content: bytes) -> None:
         phase, number, tries = task_of(attempt)
-        save_log(self._context, self._stage, f"{phase}-{number:05}-attempt-{tries}", content)
+        task = f"{phase}-{number:05}-attempt-{tries}"
+        save_log(self._context, self._stage, task, content)
+        self._context.journal.failed(f"step-{self._stage.step + 1}-{task}")
 
 
 def save_log(context: Context, stage: Stage, task: str, content: bytes) -> None:

@@ -35,11 +35,16 @@ def follow(run: Run, quiet: bool) -> Result:
     """Show progress until the run ends. Ctrl-C kills it."""
     try:
         if run.poll(None if quiet else _QUIET_SECONDS) is None:
-            (_draw_bar if sys.stderr.isatty() else _print_lines)(_updates(run))
+            show(_updates(run))
     except KeyboardInterrupt:
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop, signal.SIG_IGN)  # A second one must not cut the clean-up short.
     return run.kill()
+
+
+def show(updates: Iterator[Progress]) -> None:
+    """Show progress for as long as there is any."""
+    (_draw_bar if sys.stderr.isatty() else _print_lines)(updates)
 
 
 def _updates(run: Run) -> Iterator[Progress]:

@@ -3,10 +3,9 @@
 import os
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -15,6 +14,7 @@ from howdah.errors import HowdahError
 from howdah.runtime import Runtime
 from howdah_mapreduce.api import submit
 from howdah_mapreduce.cli.progress import follow, show_messages
+from howdah_mapreduce.records import KEPT_DAYS, Claim
 from howdah_mapreduce.run import Result
 
 _EXIT_STATUS = {"succeeded": 0, "failed": 1, "killed": 130}
@@ -47,6 +47,7 @@ _COUNTERS_SHOWN = 40
     shell_complete=component_ids(".configuration"),
     help="Run on this cluster.",
 )
+@click.option("--detach", is_flag=True, help="Print the run's id, and go on in the background.")
 @click.option("--workers", type=int, help="Tasks at once. Locally, one for each core.")
 @click.option("--reducers", type=int, help="Reduce tasks, and so part files.")
 @click.option("--memory", metavar="SIZE", help="For each worker. The default is 512M.")
@@ -67,6 +68,7 @@ def run(
     outputs: tuple[str, ...],
     params: tuple[str, ...],
     properties: tuple[str, ...],
+    detach: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -75,32 +77,37 @@ def run(
     Example: howdah run wordcount/count --repo URL --ref v1 -i books/ -o counts
     """
     show_messages()
+    options |= {"params": assignments("-p", params), "properties": assignments("-D", properties)}
+    if detach:
+        _detach(id, outputs, as_json, runtime=runtime, **options)
+    if outputs:
+        started = submit(id, output=outputs, runtime=runtime, **options)
+        conclude(follow(started, quiet=options["debug"]), outputs, as_json)
     with ExitStack() as cleanup:
-        if not outputs:
-            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="howdah-")) + "/out"
-        started = submit(
-            id,
-            output=outputs or folder,
-            runtime=runtime,
-            params=_assignments("-p", params),
-            properties=_assignments("-D", properties),
-            **options,
-        )
-        result = follow(started, quiet=options["debug"])
-        summary = result.summary()
-        if not outputs:
-            parts = [f"{folder}/{name}" for name in result.files if "/" not in name]
-            if as_json:
-                summary |= {"output": None, "files": [], "records": list(_lines(parts))}
-            else:
-                _print(parts)
+        cleanup.callback((claim := Claim.new()).remove)
+        folder = claim.temporary_folder() / "out"
+        result = follow(submit(id, output=folder, runtime=runtime, **options), options["debug"])
+        parts = [f"{folder}/{name}" for name in result.files if "/" not in name]
+        records = list(_lines(parts)) if as_json else None
+        if not as_json:
+            _print(parts)
+        if result.kept:  # There is no output to resume it for.
+            from howdah_mapreduce.runs import kill
+
+            result = kill(result.id).result()._replace(failure=result.failure)
+    conclude(result, outputs, as_json, output=None, files=[], records=records)
+
+
+def conclude(result: Result, outputs: Sequence[str], as_json: bool, **changes: Any) -> NoReturn:
+    """Say how a run ended, and exit with its status."""
     click.echo("\n".join(_closing_lines(result, outputs)), err=True)
     if as_json:
-        echo_json(summary)
+        echo_json(result.summary() | changes)
     sys.exit(result.details.get("exit_status", _EXIT_STATUS[result.status]))
 
 
-def _assignments(flag: str, arguments: Iterable[str]) -> dict[str, str]:
+def assignments(flag: str, arguments: Iterable[str]) -> dict[str, str]:
+    """Read the `NAME=VALUE` arguments of a flag."""
     assigned: dict[str, str] = {}
     for argument in arguments:
         name, has_value, value = argument.partition("=")
@@ -110,6 +117,20 @@ def _assignments(flag: str, arguments: Iterable[str]) -> dict[str, str]:
             raise HowdahError(f"{flag} {name} is given twice. For a list, write {name}=a,b.")
         assigned[name] = value
     return assigned
+
+
+def _detach(id: str, outputs: Sequence[str], as_json: bool, **options: Any) -> NoReturn:
+    from howdah_mapreduce.runs import detach
+
+    if not outputs:
+        raise HowdahError("A detached run can't print its records. Pass -o FOLDER.")
+    record = detach(id, output=outputs, **options)
+    click.echo(f"Started. Follow it with: howdah attach {record.id}", err=True)
+    if as_json:
+        echo_json(record.summary())
+    else:
+        click.echo(record.id)
+    sys.exit(0)
 
 
 def _print(parts: list[str]) -> None:
@@ -125,7 +146,7 @@ def _lines(parts: list[str]) -> Iterator[str]:
             yield from (line.removesuffix("\n") for line in file)
 
 
-def _closing_lines(result: Result, outputs: tuple[str, ...]) -> Iterator[str]:
+def _closing_lines(result: Result, outputs: Sequence[str]) -> Iterator[str]:
     folder = result.output if result.tables else "".join(outputs)
     output = result.tables.get("", folder)
     yield from result.details.get("profile", ())
@@ -148,5 +169,8 @@ def _closing_lines(result: Result, outputs: tuple[str, ...]) -> Iterator[str]:
         yield f"The run {result.id} ended without an output."
         if result.tables:
             yield f"What it wrote to {', '.join(result.tables.values())} stays there."
+    if result.kept:
+        yield f"Its finished steps are kept in {result.kept} for up to {KEPT_DAYS} days."
+        yield f"`howdah resume {result.id}` goes on from there, and `howdah kill` discards them."
     if result.logs:
         yield f"What the job printed is in {result.logs}"

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ class _Attempt(NamedTuple):
     number: int
     log: str
     site: Site
+    started: float
 
 
 class LocalEngine(Engine):
@@ -78,7 +80,7 @@ class _Phase:
     def run(
         self, inputs: Sequence[Any], report: Callable[[Progress], None]
     ) -> list[tuple[TaskResult, Site]]:
-        workers = self._context.workers
+        workers, journal = self._context.workers, self._context.journal
         pending = deque((number, 1) for number in range(len(inputs)))
         results: dict[int, tuple[TaskResult, Site]] = {}
         while pending or self._running:
@@ -87,11 +89,12 @@ class _Phase:
                 self._start(number, attempt, inputs[number])
             report(self._tally.progress())
             for worker in workers.ready(self._running):
-                number, log, site = self._running[worker]
+                number, log, site, started = self._running[worker]
                 try:
                     kind, value = worker.receive()
                 except (TaskFailure, WorkerDied) as error:
                     self._end(worker, workers.discard)
+                    journal.failed(log, started, os.uname().nodename)
                     _log.warning(retry_warning(f"{self._name} {number}", site.attempt, error, log))
                     pending.appendleft((number, site.attempt + 1))
                     continue
@@ -100,6 +103,7 @@ class _Phase:
                 else:
                     self._end(worker, workers.release)
                     results[number] = value, site
+                    journal.succeeded(self._stage, self._name, number, value)
                     self._tally.finish(number, value.counters)
         return [results[number] for number in range(len(inputs))]
 
@@ -111,7 +115,7 @@ class _Phase:
         worker = context.workers.take()
         target, log = f"{__package__}.tasks:run_{self._name}", f"{context.logs}/{name}.log"
         worker.start(target, stage, number, site, context.options.debug, input, log=log)
-        self._running[worker] = _Attempt(number, log, site)
+        self._running[worker] = _Attempt(number, log, site, time.time())
 
     def _end(self, worker: Worker, dispose: Callable[[Worker], None]) -> None:
         dispose(worker)

@@ -6,6 +6,7 @@ import gc
 import io
 import os
 import pickle
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from operator import length_hint
@@ -29,6 +30,7 @@ from howdah_mapreduce.task.values import decode_stream
 from howdah_mapreduce.work import STEPS_FOLDER, Site, Stage, Status, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
+    from howdah_mapreduce.secret import Mask, Secret
     from howdah_mapreduce.tables import TableOutput
 
 _INTERPRETER_BYTES = 32 << 20
@@ -48,6 +50,8 @@ class Task:
         self.site = site
         self.budget = max(stage.memory - _INTERPRETER_BYTES, stage.memory // 4)
         self.done = self.records_read = self.records_written = self.skipped = 0
+        self.bytes_read = 0
+        self._mask: Mask | None = None
         self._parts = Parts(stage.files, site)
         self._open_files = ExitStack()
         self._accumulators: dict[str, Accumulator[Any]] = {}
@@ -62,6 +66,7 @@ class Task:
 
     def _attempt(self, work: Callable[[], None]) -> TaskResult:
         """Load the job, do the work, and close all outputs. Any fault becomes a `TaskFailure`."""
+        started = time.time()
         try:
             with _profiling(self.stage.profile) as profile, _rare_collections(), self._open_files:
                 outputs = self._load_job()
@@ -79,11 +84,16 @@ class Task:
                 self.records_written,
                 self.skipped,
                 bytes(profile),
+                self.site.attempt,
+                os.uname().nodename,
+                started,
+                time.time(),
+                self.bytes_read,
             )
         except (KeyboardInterrupt, TaskFailure):
             raise
         except BaseException as error:
-            report = explain(error, self.runtime, self._facts(error))
+            report = self._hide(explain(error, self.runtime, self._facts(error)))
             # File systems raise these two for a lost connection, as do most clients in job code.
             transient = isinstance(error, TransientError | ConnectionError | TimeoutError)
             raise TaskFailure(f"Task {self._title} failed.\n{report}", transient) from error
@@ -97,7 +107,8 @@ class Task:
     def _load_job(self) -> list[NamedOutput]:
         stage, self.pipeline = self.stage, self._pipeline()
         paths = {name: path for name, path in self.site.side_files.items() if name in stage.params}
-        self.job = job = self.pipeline.instantiate(stage.step, {**stage.params, **paths})
+        secrets = self._load_secrets() if stage.secrets else {}
+        self.job = job = self.pipeline.instantiate(stage.step, {**stage.params, **paths, **secrets})
         self.shape = shape_of(job)
         if len(self.pipeline.steps) > 1:
             self._title += f" of step {stage.step + 1} ({type(job).__name__})"
@@ -113,6 +124,17 @@ class Task:
             if isinstance(value, Accumulator) and not value.name:
                 raise DataError(f"self.{name} would never be reported. Declare it in the class.")
         return {name: share.value for name, share in self._accumulators.items()}
+
+    def _load_secrets(self) -> dict[str, Secret]:
+        from howdah_mapreduce import secret
+
+        secrets = secret.load(self.stage.files, self.stage.secrets)
+        self._mask = secret.Mask(found.reveal() for found in secrets.values())
+        self._open_files.enter_context(self._mask.printing())
+        return secrets
+
+    def _hide(self, value: Any) -> Any:
+        return self._mask.hide(value) if self._mask else value
 
     def _records_of(self, step: object) -> Iterator[Any]:
         path = self.site.side_files[f"step-{self.pipeline.earlier(step, self.stage.step)}"]
@@ -174,7 +196,7 @@ class Task:
     def _counters(self) -> dict[str, int | float]:
         entries = (entry for share in self._accumulators.values() for entry in share.entries())
         numbers = [(name, value) for name, value in entries if type(value) in (int, float)]
-        return dict(numbers[:_LIVE_COUNTERS])
+        return {self._hide(name): value for name, value in numbers[:_LIVE_COUNTERS]}
 
     def _facts(self, error: BaseException) -> dict[str, str]:
         """Say where in the data the task was."""

@@ -69,7 +69,7 @@ class MapTask(Task):
             else:
                 records = chain.from_iterable(batches)
                 take(chain.from_iterable(map(self._map_function(name), records)))
-        self._range = None
+        self._range, self.bytes_read = None, self.done
         take(iter(yielding(job.finish_map)()))
         if collector:
             collector.close()

@@ -35,8 +35,12 @@ class ReduceTask(Task):
         job.setup_reduce()
         for bucket, its_blocks in groupby(blocks, itemgetter(0)):
             self.done = bucket % self.stage.buckets
-            self._reduce_bucket(map(itemgetter(1), its_blocks), self._grouper, writer)
+            self._reduce_bucket(map(self._counted, its_blocks), self._grouper, writer)
         self.records_written += writer.write(iter(yielding(job.finish_reduce)()))
+
+    def _counted(self, block: tuple[int, bytes]) -> bytes:
+        self.bytes_read += len(block[1])
+        return block[1]
 
     def _reduce_bucket(
         self, blocks: Iterator[bytes], grouper: Grouper, writer: OutputFormat

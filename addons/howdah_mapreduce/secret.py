@@ -1,0 +1,166 @@
+"""Secret parameters: where their values come from, how they reach tasks, and how they are hidden.
+
+A run holds only a secret's source, `env:NAME` or `file:PATH`. The submitter reads the values, and
+writes them to one owner-only file, from which each task takes them.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, cast
+from urllib.parse import quote, quote_plus
+
+from howdah.errors import HowdahError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from howdah_mapreduce.files import Files
+
+MASK = "[secret]"
+MAX_BYTES = 1 << 20
+
+_SHORTEST_LINE = 8  # Of a secret of several lines. Shorter ones, such as "{", give nothing away.
+
+
+class Secret:
+    """The type of a parameter that is never recorded or shown. `reveal()` gives its text."""
+
+    __module__ = "howdah_mapreduce"
+
+    def __init__(self, value: str) -> None:
+        self._value = value
+
+    def reveal(self) -> str:
+        """Return the text."""
+        return self._value
+
+    def __repr__(self) -> str:
+        return MASK
+
+    def __reduce__(self) -> NoReturn:
+        raise HowdahError(
+            "A Secret can't be stored or sent. Give `submit` its source, as env:VARIABLE or "
+            "file:PATH, and in a job, use its reveal()."
+        )
+
+
+class Source(Secret):
+    """A secret that has not been read, as a job has it while it is planned."""
+
+    def __init__(self, name: str, source: object) -> None:
+        if not (isinstance(source, str) and re.fullmatch(r"env:[A-Za-z_]\w*|file:.+", source)):
+            raise HowdahError(
+                f"The parameter {name} is a Secret, and its value must not be written out. "
+                f"Say where it is: -p {name}=env:VARIABLE or -p {name}=file:PATH."
+            )
+        self.name = name
+        self.source = source
+
+    def reveal(self) -> NoReturn:
+        raise HowdahError(
+            f"The secret {self.name} is only there in tasks, as a parameter of the run. "
+            "Read it in setup_map or setup_reduce, and don't fix it in a Step."
+        )
+
+    def read(self, folder: str = "") -> str:
+        """Fetch the value. A relative path starts at the folder."""
+        kind, _, place = self.source.partition(":")
+        try:
+            value = os.environ.get(place) if kind == "env" else _read(folder, place)
+        except (OSError, ValueError) as error:
+            fault = getattr(error, "strerror", None) or "it is not UTF-8 text of at most 1 MiB"
+            raise HowdahError(f"Can't read the secret {self.name} in {place}: {fault}.") from None
+        if not value:
+            raise HowdahError(
+                f"The secret {self.name} is missing: {self.source} is unset or empty. "
+                f"Set it, or name another source with -p {self.name}=env:VARIABLE or file:PATH."
+            )
+        return value
+
+
+class Mask:
+    """Hides values in text, also as repr, JSON and URLs spell them."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        spellings = {spelling for value in values for spelling in _spellings(value)}
+        self._spellings = sorted(filter(None, spellings), key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, [MASK, *self._spellings])))
+
+    def hide(self, value: Any) -> Any:
+        """Return text, or plain data, without the secrets."""
+        if isinstance(value, Mapping):
+            return {self.hide(key): self.hide(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.hide(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        return re.sub(r"\S+(?=\.\.\.$)", self._hide_cut, self._pattern.sub(MASK, value), flags=re.M)
+
+    def hide_in(self, file: Path) -> None:
+        """Rewrite a log. This catches what a job's subprocesses and C libraries printed."""
+        draft = file.with_name(f".{file.name}")
+        with file.open("rb") as lines, draft.open("wb") as target:
+            for line in lines:
+                target.write(os.fsencode(self._pattern.sub(MASK, os.fsdecode(line))))
+        draft.replace(file)
+
+    @contextmanager
+    def printing(self) -> Iterator[None]:
+        """Hide the secrets in what Python prints, before it reaches a log on a node."""
+        out, err = (cast("TextIO", _Masked(stream, self)) for stream in (sys.stdout, sys.stderr))
+        with redirect_stdout(out), redirect_stderr(err):
+            yield
+
+    def _hide_cut(self, match: re.Match[str]) -> str:
+        """A report shortens long records, and may cut through a secret."""
+        text = match[0]
+        for start in range(max(0, len(text) - 400), len(text) - 3):
+            if any(spelling.startswith(text[start:]) for spelling in self._spellings):
+                return text[:start] + MASK
+        return text
+
+
+class _Masked:
+    def __init__(self, stream: TextIO, mask: Mask) -> None:
+        self._stream = stream
+        self._mask = mask
+
+    def write(self, text: str) -> int:
+        self._stream.write(self._mask.hide(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def store(files: Files, path: str, values: Mapping[str, str]) -> None:
+    """Write the file for a run's tasks."""
+    files[path].write(path, json.dumps(values).encode(), private=True)
+
+
+def load(files: Files, path: str) -> dict[str, Secret]:
+    """Read that file."""
+    with files[path].open(path) as file:
+        return {name: Secret(value) for name, value in json.load(file).items()}
+
+
+def _read(folder: str, path: str) -> str:
+    with open(os.path.join(folder, os.path.expanduser(path)), "rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError
+    return content.decode("utf-8-sig").rstrip("\r\n")
+
+
+def _spellings(value: str) -> Iterator[str]:
+    lines = [line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST_LINE]
+    for text in (value, *lines):
+        raw = os.fsencode(text)
+        yield from (text, repr(text)[1:-1], repr(raw)[2:-1], json.dumps(text)[1:-1])
+        yield from (quote(raw), quote(raw, safe=""), quote_plus(raw))
