@@ -176,6 +176,17 @@ def test_another_python_is_refused_by_name(spark, monkeypatch):
         start(properties={"spark.executor.cores": "2"})
 
 
+def test_a_stage_that_must_not_be_speculated_is_refused(spark, monkeypatch):
+    write_job("class Job(MapReduceJob):\n    map = lambda self, line: [line]")
+    monkeypatch.setattr(engine.Stage, "may_speculate", False)
+    assert start("allowed").wait().records_written == 40
+
+    conf = {"spark.speculation": "true"}
+    monkeypatch.setattr(spark, "getConf", lambda: conf)
+    with pytest.raises(JobFailed, match=r"Set spark\.speculation to false"):
+        start().wait()
+
+
 def test_paths_that_executors_do_not_share_fail_the_run(monkeypatch):
     write_job("class Job(MapReduceJob):\n    map = lambda self, line: [line]")
     with monkeypatch.context() as patch:
