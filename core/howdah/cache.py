@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import TextIO
 
+from howdah import seals
 from howdah.folders import cache_dir
 
 _LEASES = ".leases"
@@ -21,16 +22,29 @@ _LEASES = ".leases"
 
 def entry(area: str, key: str, build: Callable[[Path], object]) -> Path:
     """Return an entry. If it is missing, `build` first fills an empty folder that becomes it."""
-    path = hold(area, key)
-    if not path.exists():
-        with scratch(area) as draft:
-            build(draft)
-            try:
-                draft.rename(path)
-            except OSError:
-                if not path.exists():  # Otherwise another process published the same content.
-                    raise
+    if path := find(area, key):
+        return path
+    path = cache_dir(area) / key
+    with scratch(area) as draft:
+        build(draft)
+        seals.seal(draft, path)
+        try:
+            draft.rename(path)
+        except OSError:
+            if not path.exists():  # Otherwise another process published the same content.
+                raise
     return path
+
+
+def find(area: str, key: str) -> Path | None:
+    """Return an entry if it is there and intact. A damaged one is removed."""
+    path = hold(area, key)
+    with suppress(FileNotFoundError):
+        if seals.is_intact(path):
+            return path
+        with scratch("trash") as trash:
+            path.rename(trash / key)
+    return None
 
 
 def hold(area: str, key: str) -> Path:
@@ -85,6 +99,7 @@ def prune(unused_seconds: float) -> tuple[int, int]:
                 with suppress(FileNotFoundError):
                     if path.name.startswith(".") or now - path.lstat().st_mtime >= unused_seconds:
                         path.rename(trash / f"{path.parent.name}-{path.name}")
+            seals.forget_unused(held)
         removed = list(trash.iterdir())
         return len(removed), sum(map(size, removed))
 

@@ -64,7 +64,8 @@ class GitCommit:
         if _FULL_ID.fullmatch(ref.lower()):
             return self._obtain(ref.lower(), ref)
         note = cache.hold("refs", f"{self._prefix}-{_key(ref)}")
-        last = note.read_text() if note.exists() else None
+        noted = note.read_text(errors="replace") if note.exists() else ""
+        last = noted if _FULL_ID.fullmatch(noted) else None
         commit = last if self._offline else self._remote.find(ref)
         commit = self._obtain(commit or self._expand(ref), ref)
         if commit != last:
@@ -88,8 +89,7 @@ class GitCommit:
         if not _FULL_ID.fullmatch(commit):
             raise HowdahError(f"{self.location} uses SHA-256 ids. Use a SHA-1 repository.")
         key = f"{self._prefix}-{commit}"
-        self._objects = cache.hold("git", key)
-        if not self._objects.exists():
+        if not cache.hold("git", key).exists():
             if self._offline:
                 raise self._not_cached(ref)
             # Of many processes on a cold cache, one downloads and the others wait for it.
@@ -98,10 +98,17 @@ class GitCommit:
                 cache.entry("git", key, lambda draft: self._fetch(commit, draft))
         return commit
 
+    def _intact_store(self) -> Store:
+        """Open the commit's objects, having fetched them again if they are damaged."""
+        key = f"{self._prefix}-{self.commit}"
+        if not cache.find("git", key):
+            self._obtain(self.commit, self.commit)
+        return _store(cache.hold("git", key))
+
     def _fetch(self, commit: str, draft: Path) -> None:
         with _store(draft) as store:
-            earlier = [cache.hold("git", path.name) for path in self._cached()[-1:]]
-            store.fetch(self._remote, commit, next(filter(Path.exists, earlier), None))
+            earlier = [cache.find("git", path.name) for path in self._cached()[-1:]]
+            store.fetch(self._remote, commit, next(iter(earlier), None))
 
     def _cached(self, start: str = "") -> list[Path]:
         """List this remote's commits in the cache, the last used at the end."""
@@ -109,14 +116,14 @@ class GitCommit:
             return sorted(cache_dir("git").glob(f"{self._prefix}-{start}*"), key=os.path.getmtime)
 
     def _write_index(self, draft: Path) -> None:
-        with _store(self._objects) as store:
+        with self._intact_store() as store:
             index = store.index(self.commit, self._path, self.location)
         (draft / "index").write_bytes(msgspec.msgpack.encode(index))
 
     def _extract(self, module: str, draft: Path) -> None:
         from howdah_repos.files import write_module
 
-        with _store(self._objects) as store:
+        with self._intact_store() as store:
             write_module(module, store.files(module, self.tree(module)), draft)
 
     def _not_cached(self, ref: str) -> HowdahError:

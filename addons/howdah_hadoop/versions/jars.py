@@ -17,7 +17,7 @@ _T = TypeVar("_T")
 
 def fetch_jars(jars: Mapping[str, str], *, offline: bool = False) -> list[Path]:
     """Return the local paths, in order, of jars given as Maven coordinates and SHA-256."""
-    missing = {name: sha for name, sha in jars.items() if not cache.hold(_AREA, sha).exists()}
+    missing = {name: sha for name, sha in jars.items() if not cache.find(_AREA, sha)}
     if missing and offline:
         others = f" and {len(missing) - 1} more jars are" if len(missing) > 1 else " is"
         raise HowdahError(

@@ -1,5 +1,6 @@
 """The `howdah` command: finds subcommands through hooks, and turns errors into exit statuses."""
 
+import errno
 import os
 import signal
 import sys
@@ -14,6 +15,11 @@ from howdah.plugins import Plugins
 from howdah.version import __version__
 
 INTERRUPTED = 130
+
+_FULL_DISK = (
+    "No space left on device. Free some space, as `howdah cache prune` does, or point the output, "
+    "HOWDAH_CACHE, HOWDAH_STATE or TMPDIR at a larger disk."
+)
 
 
 class _Commands(click.Group):
@@ -80,5 +86,6 @@ def run() -> None:
     except (HowdahError, OSError) as error:
         if os.environ.get("HOWDAH_TRACEBACK"):
             raise
-        click.echo(f"Error: {error}", err=True)
+        is_full = isinstance(error, OSError) and os.strerror(errno.ENOSPC) in str(error)
+        click.echo(f"Error: {_FULL_DISK if is_full else error}", err=True)
         sys.exit(getattr(error, "exit_status", HowdahError.exit_status))

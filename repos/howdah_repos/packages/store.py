@@ -22,8 +22,8 @@ def find(recipe: object) -> Packages | None:
     """Return what a recipe gave, unless it has been pruned or its sources have been edited."""
     with suppress(FileNotFoundError, ValueError):
         pins, name, sources = json.loads(_label_file(recipe).read_bytes())
-        folder = cache.hold(FOLDERS, name)
-        if folder.exists() and all(os.stat(p).st_ctime_ns == t for p, t in sources.items()):
+        folder = cache.find(FOLDERS, name)
+        if folder and all(os.stat(p).st_ctime_ns == t for p, t in sources.items()):
             return Packages(pins, folder)
     return None
 
