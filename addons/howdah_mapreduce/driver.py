@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,8 +13,8 @@ from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.inputs import InputFile, check_unchanged
 from howdah_mapreduce.options import DEFAULT_MEMORY
 from howdah_mapreduce.planner import Plan, StepPlan
-from howdah_mapreduce.records import CHECKPOINT, RunRecord
-from howdah_mapreduce.splits import Source, count_buckets, count_reducers, plan_splits, workload
+from howdah_mapreduce.records import Checkpoint, RunRecord
+from howdah_mapreduce.splits import Source, plan_shuffle, plan_splits
 from howdah_mapreduce.work import (
     SKIPPED_FOLDER,
     STEPS_FOLDER,
@@ -25,43 +24,6 @@ from howdah_mapreduce.work import (
     TaskFailure,
     TaskResult,
 )
-
-
-class Checkpoint:
-    """How far a run has come: all that another process needs, beside the record, to go on."""
-
-    def __init__(
-        self, inputs: Mapping[str, Sequence[InputFile]], side_files: Mapping[str, InputFile]
-    ) -> None:
-        self.inputs = inputs
-        self.side_files = side_files
-        self.staged: dict[str, list[InputFile]] = {}  # The inputs, where tasks find them.
-        self.folder = ""  # Where the finished steps' files are.
-        self.shelf: str | None = None  # What holds that folder while the run stands still.
-        self.results: list[list[TaskResult]] = []
-        self.totals = b""
-        self.counters: dict[str, Any] = {}
-        self.running: tuple[list[Split], int, int] | None = None  # With reducers and buckets.
-
-    @property
-    def read(self) -> list[InputFile]:
-        """Every file that the run reads."""
-        inputs = (file for files in self.inputs.values() for file in files)
-        return [*inputs, *self.side_files.values()]
-
-    @property
-    def written(self) -> list[str]:
-        """The finished steps' files, relative to their folder."""
-        return sorted(name for step in self.results for result in step for name in result.files)
-
-    @property
-    def files(self) -> list[str]:
-        """Those of them that belong to the output."""
-        return [name for name in self.written if not name.startswith(f"{STEPS_FOLDER}/")]
-
-    @property
-    def skipped(self) -> int:
-        return sum(result.skipped for step in self.results for result in step)
 
 
 class Driver:
@@ -116,7 +78,7 @@ class Driver:
             own = [f"{self._record.folder}/kept", self._output.shelf]
             places = own if state.folder == self._output.new else [self._engine.shelf()]
             shelf.put(self._files, state, places)
-            self._save()
+            self._record.save(self.state)
 
     def _open_folder(self, folder: str) -> None:
         state = self.state
@@ -125,7 +87,7 @@ class Driver:
             from howdah_mapreduce.runs import shelf
 
             shelf.take(self._files, state, folder)
-            self._save()
+            self._record.save(self.state)
         is_taken_over, state.folder = bool(state.folder), folder
         if is_taken_over and not state.running:
             self._clear_unfinished()
@@ -179,13 +141,13 @@ class Driver:
             for function, source in step.sources.items()
         }
         splits = plan_splits(sources, self._engine)
-        stage = self._stage(index, step, *self._reducers_and_buckets(step, workload(sources)))
+        stage = self._stage(index, step, *plan_shuffle(step, sources, self._engine))
         stage = stage._replace(side_files=self._side_files(step))
         if step.ordered and stage.reducers * stage.buckets > 1:
             stage = stage._replace(boundaries=self._sample(stage, splits))
         if self._engine.outlives_submitter:
             self.state.running = splits, stage.reducers, stage.buckets
-            self._save()
+            self._record.save(self.state)
         return self._noted(stage, splits, self._engine.run(stage, splits, report))
 
     def _rejoin(
@@ -221,21 +183,11 @@ class Driver:
         state.results.append(results)
         state.running = None
         if self._engine.outlives_submitter or len(self._plan.steps) > 1:
-            self._save()
-
-    def _save(self) -> None:
-        self._record.write(CHECKPOINT, pickle.dumps(self.state, 5))
+            self._record.save(self.state)
 
     def _skip_limit(self, step: StepPlan) -> int:
         chosen = self._context.options.skip_bad
         return step.skip_bad if chosen is None else chosen
-
-    def _reducers_and_buckets(self, step: StepPlan, work: int) -> tuple[int, int]:
-        options = self._context.options
-        if step.one_reducer or not step.shuffles:
-            return int(step.one_reducer), 1
-        reducers = options.reducers or (1 if options.limit else count_reducers(work, self._engine))
-        return reducers, 1 if step.sorted_parts or options.limit else count_buckets(work, reducers)
 
     def _side_files(self, step: StepPlan) -> dict[str, str]:
         given = {name: self._local_copy(name, it) for name, it in self.state.side_files.items()}

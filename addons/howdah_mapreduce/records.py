@@ -10,22 +10,28 @@ from __future__ import annotations
 import fcntl
 import json
 import os
+import pickle
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from howdah.folders import state_dir
+from howdah_mapreduce.work import STEPS_FOLDER, Split, TaskResult
+
+if TYPE_CHECKING:
+    from howdah_mapreduce.inputs import InputFile
 
 RECORD_FORMAT = 1
-RECORD, TASKS, LOGS = "run.json", "tasks.jsonl", "logs"
+RECORD, INPUTS, TASKS, LOGS = "run.json", "inputs.json", "tasks.jsonl", "logs"
 PROGRESS, STOP, CHECKPOINT = "progress.json", "stop", "checkpoint"
 HIDDEN = "[hidden]"
 KEPT_DAYS = 7
 
+_PATTERNS_RECORDED = 100
 _CREDENTIALS = ("passw", "passphrase", "secret", "credential", "api_key", "apikey", "access_key")
 
 
@@ -98,6 +104,43 @@ class Claim:
         self.release()
 
 
+class Checkpoint:
+    """How far a run has come: all that another process needs, beside the record, to go on."""
+
+    def __init__(
+        self, inputs: Mapping[str, Sequence[InputFile]], side_files: Mapping[str, InputFile]
+    ) -> None:
+        self.inputs = inputs
+        self.side_files = side_files
+        self.staged: dict[str, list[InputFile]] = {}  # The inputs, where tasks find them.
+        self.folder = ""  # Where the finished steps' files are.
+        self.shelf: str | None = None  # What holds that folder while the run stands still.
+        self.results: list[list[TaskResult]] = []
+        self.totals = b""
+        self.counters: dict[str, Any] = {}
+        self.running: tuple[list[Split], int, int] | None = None  # With reducers and buckets.
+
+    @property
+    def read(self) -> list[InputFile]:
+        """Every file that the run reads."""
+        inputs = (file for files in self.inputs.values() for file in files)
+        return [*inputs, *self.side_files.values()]
+
+    @property
+    def written(self) -> list[str]:
+        """The finished steps' files, relative to their folder."""
+        return sorted(name for step in self.results for result in step for name in result.files)
+
+    @property
+    def files(self) -> list[str]:
+        """Those of them that belong to the output."""
+        return [name for name in self.written if not name.startswith(f"{STEPS_FOLDER}/")]
+
+    @property
+    def skipped(self) -> int:
+        return sum(result.skipped for step in self.results for result in step)
+
+
 class RunRecord:
     """The folder of a run whose claim this process holds."""
 
@@ -112,6 +155,21 @@ class RunRecord:
         """Add facts to the record."""
         self.facts = {"format": RECORD_FORMAT, "id": self.id, **self.facts, **facts}
         self.write(RECORD, json.dumps(self.facts, default=str).encode())
+
+    def brief_inputs(self, patterns: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """Return the first of each input's patterns. A longer list gets a file of its own."""
+        whole = {
+            name: [without_credentials(it) if "@" in it else it for it in patterns[name]]
+            for name in patterns
+        }
+        first = {name: whole[name][:_PATTERNS_RECORDED] for name in whole}
+        if first != whole:
+            self.write(INPUTS, json.dumps(whole).encode())
+        return first
+
+    def save(self, state: Checkpoint) -> None:
+        """Replace the checkpoint."""
+        self.write(CHECKPOINT, pickle.dumps(state, 5))
 
     def withdraw(self) -> None:
         """Take back the record of a run that could not start after all."""
@@ -161,6 +219,18 @@ def without_credentials(value: Any, name: str = "") -> Any:
 
         return SECRET_VALUE.sub(HIDDEN, value)
     return value
+
+
+def safe_properties(given: Mapping[str, str]) -> dict[str, str]:
+    """Return a cluster's properties without credentials, which have many more names there."""
+    if not given:
+        return {}
+    from howdah_mapreduce.sensitive import SECRET_NAME
+
+    return {
+        **without_credentials(given),
+        **{key: HIDDEN for key in given if SECRET_NAME.search(key)},
+    }
 
 
 def _notes(claim: Path) -> dict[str, Any]:

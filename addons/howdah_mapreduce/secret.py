@@ -6,13 +6,15 @@ writes them to one owner-only file, from which each task takes them.
 
 from __future__ import annotations
 
+import faulthandler
 import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import TYPE_CHECKING, Any, NoReturn, TextIO, cast
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import quote, quote_plus
 
 from howdah.errors import HowdahError
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 MASK = "[secret]"
 MAX_BYTES = 1 << 20
 
+_SECONDS_FOR_CHILDREN = 2  # One that the job has left running keeps the filter's pipe open.
 _SHORTEST_LINE = 8  # Of a secret of several lines. Shorter ones, such as "{", give nothing away.
 
 
@@ -103,19 +106,35 @@ class Mask:
         return re.sub(r"\S+(?=\.\.\.$)", self._hide_cut, self._pattern.sub(MASK, value), flags=re.M)
 
     def hide_in(self, file: Path) -> None:
-        """Rewrite a log. This catches what a job's subprocesses and C libraries printed."""
+        """Rewrite a log, for what was printed between tasks, or comes from the cluster."""
         draft = file.with_name(f".{file.name}")
-        with file.open("rb") as lines, draft.open("wb") as target:
-            for line in lines:
-                target.write(os.fsencode(self._pattern.sub(MASK, os.fsdecode(line))))
+        self._copy(file, draft)
         draft.replace(file)
 
     @contextmanager
     def printing(self) -> Iterator[None]:
-        """Hide the secrets in what Python prints, before it reaches a log on a node."""
-        out, err = (cast("TextIO", _Masked(stream, self)) for stream in (sys.stdout, sys.stderr))
-        with redirect_stdout(out), redirect_stderr(err):
+        """Filter what this process and its children print, before it reaches any log."""
+        if os.isatty(2):  # A debugger's prompt must not wait for the end of its line.
             yield
+            return
+        (source, sink), out, err = os.pipe(), os.dup(1), os.dup(2)
+        pump = threading.Thread(target=self._copy, args=(source, os.dup(err)), daemon=True)
+        pump.start()
+        _print_to(sink, sink, crashes=err)
+        os.close(sink)
+        try:
+            yield
+        finally:
+            _print_to(out, err, crashes=2)
+            os.close(out)
+            os.close(err)
+            pump.join(_SECONDS_FOR_CHILDREN)
+
+    def _copy(self, source: Path | int, target: Path | int) -> None:
+        with open(source, "rb") as lines, open(target, "wb") as file:
+            for line in lines:
+                file.write(os.fsencode(self._pattern.sub(MASK, os.fsdecode(line))))
+                file.flush()
 
     def _hide_cut(self, match: re.Match[str]) -> str:
         """A report shortens long records, and may cut through a secret."""
@@ -124,19 +143,6 @@ class Mask:
             if any(spelling.startswith(text[start:]) for spelling in self._spellings):
                 return text[:start] + MASK
         return text
-
-
-class _Masked:
-    def __init__(self, stream: TextIO, mask: Mask) -> None:
-        self._stream = stream
-        self._mask = mask
-
-    def write(self, text: str) -> int:
-        self._stream.write(self._mask.hide(text))
-        return len(text)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
 
 
 def store(files: Files, path: str, values: Mapping[str, str]) -> None:
@@ -148,6 +154,15 @@ def load(files: Files, path: str) -> dict[str, Secret]:
     """Read that file."""
     with files[path].open(path) as file:
         return {name: Secret(value) for name, value in json.load(file).items()}
+
+
+def _print_to(out: int, err: int, crashes: int) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os.dup2(out, 1)
+    os.dup2(err, 2)
+    faulthandler.enable(crashes)  # A crash would end the filter before it had passed this on.
 
 
 def _read(folder: str, path: str) -> str:

@@ -11,6 +11,7 @@ from howdah_mapreduce.filesystem import Extent
 from howdah_mapreduce.formats.compression import is_compressed
 from howdah_mapreduce.inputs import InputFile
 from howdah_mapreduce.options import MAX_REDUCERS
+from howdah_mapreduce.planner import StepPlan
 from howdah_mapreduce.work import Range, Split
 
 MAX_SPLITS = 1_000_000
@@ -59,6 +60,15 @@ def _file_splits(sources: Mapping[str, Source], engine: Engine) -> list[Split]:
         host = min(hosts, key=lambda host: by_host[host].total, default="")
         by_host[host].add(part, hosts, can_cut)
     return [split for packer in by_host.values() for split in packer.splits()]
+
+
+def plan_shuffle(step: StepPlan, sources: Mapping[str, Source], engine: Engine) -> tuple[int, int]:
+    """Return a step's number of reducers, and of buckets for each."""
+    if step.one_reducer or not step.shuffles:
+        return int(step.one_reducer), 1
+    options, total = engine.context.options, workload(sources)
+    reducers = options.reducers or (1 if options.limit else count_reducers(total, engine))
+    return reducers, 1 if step.sorted_parts or options.limit else count_buckets(total, reducers)
 
 
 def count_reducers(total: int, engine: Engine) -> int:

@@ -17,13 +17,21 @@ from howdah_mapreduce import component, hookspecs
 from howdah_mapreduce.attempts import Journal
 from howdah_mapreduce.commit import OutputFolder
 from howdah_mapreduce.component import ask_planner
-from howdah_mapreduce.driver import Checkpoint, Driver
+from howdah_mapreduce.driver import Driver
 from howdah_mapreduce.engine import Context, Engine
 from howdah_mapreduce.formats.compression import libraries
 from howdah_mapreduce.inputs import InputFile, assign, find_files, summarise
 from howdah_mapreduce.options import Options, parse_size
 from howdah_mapreduce.planner import Plan
-from howdah_mapreduce.records import HIDDEN, STOP, TASKS, Claim, RunRecord, without_credentials
+from howdah_mapreduce.records import (
+    STOP,
+    TASKS,
+    Checkpoint,
+    Claim,
+    RunRecord,
+    safe_properties,
+    without_credentials,
+)
 from howdah_mapreduce.run import Execution, Run
 from howdah_mapreduce.tablenames import TableNames
 from howdah_mapreduce.workers import Workers
@@ -225,6 +233,7 @@ class Submission:
     def _describe(self, state: Checkpoint, output: OutputFolder) -> dict[str, Any]:
         """Return what the record says of a new run."""
         request, lock = self._request, self._lock.record()
+        properties = safe_properties(self._options.properties)
         for module in lock["modules"].values():
             module["components"] = without_credentials(module["components"])
         return {
@@ -238,27 +247,16 @@ class Submission:
             "given": list(self._params),
             "secrets": list(self._plan.secrets),
             "folder": request.folder,
-            "inputs": {
-                name: [without_credentials(it) if "@" in it else it for it in patterns]
-                for name, patterns in self._patterns.items()
-            },
+            "inputs": self._record.brief_inputs(self._patterns),
             "input_files": summarise(state.read),
             "output": output.path,
             "tables": {name: str(table) for name, table in self._tables.items()},
             "overwrite": request.overwrite,
             "engine": self._engine_name,
             "on": request.on,
-            "options": {**self._options._asdict(), "properties": self._properties()},
+            "options": {**self._options._asdict(), "properties": properties},
             "lookup": component.whereabouts(self._runtime, request.on),
         }
-
-    def _properties(self) -> dict[str, str]:
-        if not (given := self._options.properties):
-            return {}
-        from howdah_mapreduce.sensitive import SECRET_NAME
-
-        named = {key: HIDDEN for key in given if SECRET_NAME.search(key)}
-        return {**without_credentials(given), **named}
 
 
 def _this_process() -> dict[str, Any]:

@@ -34,7 +34,8 @@ class Job(MapReduceJob):
         yield hashlib.sha256(text.encode()).hexdigest(), 1
 
     def reduce(self, digest, ones):
-        stage = next(f.f_locals["self"].stage for f in frames() if hasattr(f.f_locals.get("self"), "stage"))
+        callers = (frame.f_locals.get("self") for frame in frames())
+        stage = next(caller.stage for caller in callers if hasattr(caller, "stage"))
         system, path = stage.files[stage.secrets], stage.secrets
         mode = system.status(path).permission if "://" in path else os.stat(path).st_mode & 0o777
         same = hashlib.sha256(self.token.reveal().encode()).hexdigest() == digest
@@ -131,6 +132,30 @@ def test_a_report_that_cuts_a_record_short_shows_no_part_of_it(howdah, monkeypat
     done = howdah("run", "m/job", *HERE, "-i", "in", "-ptoken=env:TOKEN", "-pfail=1", status=1)
 
     assert "xxx[secret]..." in done.stderr
+
+
+def test_it_is_hidden_before_it_reaches_a_log(howdah):
+    """So a submitter that dies leaves none in its logs either."""
+    source = """
+        import os, pathlib, subprocess, time
+        from howdah_mapreduce import *
+
+        class Job(MapReduceJob):
+            token: Secret
+
+            def map(self, line):
+                subprocess.run(["echo", self.token.reveal()])
+                (log,) = pathlib.Path(os.environ["HOWDAH_STATE"]).glob("runs/*/logs/step*")
+                while not log.read_text():
+                    time.sleep(0.01)
+                os.kill(os.getppid(), 9)
+                time.sleep(60)
+    """
+    write("modules", {"m/job.py": source})
+
+    howdah("run", "m/job", *HERE, "-i", "in", "-o", "out", "-ptoken=env:TOKEN", status=-9)
+
+    assert [log.read() for log in runs.kill("last").logs()] == ["[secret]\n"]
 
 
 class Signed(MapReduceJob):

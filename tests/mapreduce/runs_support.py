@@ -75,7 +75,7 @@ def two_steps(output="out"):
 
 @contextmanager
 def held_in(step, *arguments):
-    """Yield a submitter whose job waits in a step. After the block it is dead, and the gate open."""
+    """Yield a submitter whose job waits in a step. After the block, it is dead."""
     (hold := Path(f"gate/hold-{step}")).touch()
     before = trace().count(step)
     with subprocess.Popen([*HOWDAH, *map(str, arguments)], stderr=subprocess.DEVNULL) as process:

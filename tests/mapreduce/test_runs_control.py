@@ -1,5 +1,6 @@
 """Detaching, killing, attaching and resuming, with real submitters that really die."""
 
+import json
 import os
 import signal
 import subprocess
@@ -236,3 +237,16 @@ def test_a_run_that_prints_keeps_no_steps(howdah):
     assert "second broke" in said
     assert "resume" not in said
     assert_nothing_is_left()
+
+
+def test_leftovers_out_of_reach_stop_no_other_run_and_are_given_up_at_last(howdah):
+    with held_in("first", *two_steps()):
+        lost = runs.find("last")
+    (lost.folder / "run.json").write_text(json.dumps({**lost.facts, "on": "gone/cluster"}))
+
+    assert "has left files behind" in howdah(*two_steps("a")).stderr
+    assert "has left files behind" not in howdah(*two_steps("b")).stderr
+
+    (state("claims") / lost.id).write_text('{"until": 1}')
+    os.utime(lost.folder, (0, 0))
+    assert runs.prune(days=0).runs == 3

@@ -13,7 +13,7 @@ from howdah import HowdahError
 from howdah_mapreduce import runs, submit
 from howdah_mapreduce.filesystem import Entry
 from howdah_mapreduce.inputs import InputFile, summarise
-from howdah_mapreduce.records import without_credentials
+from howdah_mapreduce.records import HIDDEN, safe_properties, without_credentials
 from tests.mapreduce.runs_support import as_json, lines, state
 from tests.support import write
 
@@ -62,7 +62,10 @@ def test_a_record_of_format_1_opens_and_reruns(howdah):
     (record.folder / "run.json").write_text(json.dumps(record.facts))
 
     assert (record.status, record.result().counters) == ("succeeded", {"lines": 2})
-    assert [(task.name, task.bytes) for task in record.tasks()][0] == ("step1-map0", 11)
+    assert [(it.name, it.bytes) for it in record.tasks()] == [
+        ("step1-map0", 11),
+        ("step1-reduce0", 33),
+    ]
     assert "a1b2c3  succeeded  m/job" in howdah("runs").stdout
     assert "least=1" in howdah("status", "a1b2c3").stdout
     assert "<svg" in runs.report(FROZEN_ID)
@@ -162,6 +165,16 @@ def test_passwords_are_hidden_wherever_they_are(password, form):
 
     assert password not in repr(hidden)
     assert hidden["n"] == 1
+
+
+def test_properties_are_recorded_without_credentials():
+    given = {"fs.s3a.access.key": "AKIA", "a.url": "jdbc:x://h?password=p", "a.cores": "2"}
+
+    assert safe_properties(given) == {
+        **given,
+        "fs.s3a.access.key": HIDDEN,
+        "a.url": f"jdbc:x://h?{HIDDEN}",
+    }
 
 
 def test_the_description_of_many_inputs_is_small_and_notices_any_change():

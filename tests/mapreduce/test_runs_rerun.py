@@ -10,6 +10,8 @@ from howdah import Runtime
 from howdah_mapreduce import runs, submit
 from tests.mapreduce.conftest import MANIFEST
 from tests.mapreduce.runs_support import as_json, lines, state
+from tests.repos.package_index import index  # noqa: F401
+from tests.repos.test_packages_run import job as job_with_packages
 from tests.support import write
 
 JOB = """
@@ -111,3 +113,29 @@ def test_code_is_kept_once_and_pruned_with_the_last_run_that_needs_it(howdah):
     assert Path(runs.rerun(new.id, output="again").wait().output).exists()
     assert "Removed 2 runs and 2 kept modules" in howdah("runs", "prune", "--days", 0).stdout
     assert os.listdir(state("code")) == os.listdir(state("runs")) == []
+
+
+@pytest.mark.slow
+def test_it_has_the_recorded_packages_after_an_upgrade_and_a_prune(howdah, index):  # noqa: F811
+    index.wheel("apple", "1")
+    write(".", job_with_packages("apple", "apple"))
+    first = as_json("run", "job/version", "-i", "in.txt")
+    index.wheel("apple", "2")
+    assert howdah("run", "job/version", "-i", "in.txt", "--upgrade").stdout == "2\n"
+    howdah("cache", "prune", "--days", 0)
+
+    howdah("rerun", first["id"], "-o", "out")
+
+    assert lines() == ["1"]
+    assert howdah("run", "job/version", "-i", "in.txt").stdout == "2\n"
+
+
+def test_a_long_list_of_inputs_is_kept_beside_the_record():
+    names = [f"data/{number}" for number in range(1000)]
+    write(".", {**MODULES, **dict.fromkeys(names, "a\n")})
+    first = submit("m/job", names, output="out").wait()
+
+    again = runs.rerun(first.id, output="again").wait()
+
+    assert len(runs.find(first.id).facts["inputs"][""]) == 100
+    assert (again.records_read, again.details["inputs_changed"]) == (1000, False)

@@ -38,7 +38,7 @@ def timeline(tasks: Sequence[Task], began: float) -> Markup:
             height = pitch - 1 if pitch >= 5 else pitch
             for kind, start, end in _spans(row):
                 place = {"x": x(start), "y": top + number * pitch, "height": height}
-                width = max(x(end) - x(start), 3.0 if kind == "failed" else 1.5)
+                width = max(x(end) - x(start), 1.5)
                 shapes.append(
                     tag("rect", tag("title", _title(row)), kind=kind, width=width, **place)
                 )
@@ -48,6 +48,7 @@ def timeline(tasks: Sequence[Task], began: float) -> Markup:
         at = x(began + seconds)
         axis.append(tag("line", x1=at, x2=at, y1=18, y2=top - 8))
         axis.append(tag("text", span(seconds), x=at, y=12, text_anchor="middle", kind="faint"))
+    shapes.sort(key=lambda shape: shape.startswith('<rect class="failed'))  # They go on top.
     return _picture("Timeline of tasks", top, *axis, *shapes)
 
 

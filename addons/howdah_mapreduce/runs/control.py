@@ -14,11 +14,10 @@ from howdah.errors import HowdahError
 from howdah.runtime import Runtime
 from howdah.version import __version__
 from howdah_mapreduce.api import Paths, arguments
-from howdah_mapreduce.driver import Checkpoint
 from howdah_mapreduce.engine import Progress
 from howdah_mapreduce.inputs import summarise
 from howdah_mapreduce.options import parse_size
-from howdah_mapreduce.records import CHECKPOINT, STOP, Claim, RunRecord
+from howdah_mapreduce.records import CHECKPOINT, STOP, Checkpoint, Claim, RunRecord
 from howdah_mapreduce.run import Run
 from howdah_mapreduce.runs import leftovers
 from howdah_mapreduce.runs.code import RecordedRuntime

@@ -21,6 +21,7 @@ from howdah_mapreduce.runs.record import Record, history
 MOST_SHELVES = 5
 
 _DAY = 86_400
+_DAYS_OF_TRYING = 30  # After which its cluster is taken to be gone for good.
 
 _log = logging.getLogger("howdah")
 
@@ -68,9 +69,10 @@ def sweep(claim: Claim) -> None:
             discard(claim, "lost")
     except (HowdahError, OSError) as error:
         _log.warning("The run %s has left files behind, for `howdah kill`: %s", claim.name, error)
-        _postpone(claim, 1)
-    else:
-        claim.remove()
+        if folder.exists() and time.time() - folder.stat().st_mtime < _DAYS_OF_TRYING * _DAY:
+            _postpone(claim, 1)
+            return
+    claim.remove()
 
 
 def limit_shelves() -> None:

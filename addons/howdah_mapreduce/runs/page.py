@@ -17,7 +17,7 @@ _HEAD = """<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 """
-_MOST_ROWS = 50
+_MOST_ROWS = 20
 _MOST_VALUES = 500
 _SLOWEST = 10
 _LOGS_SHOWN = 3

@@ -15,7 +15,15 @@ from howdah.folders import state_dir
 from howdah.lock import Lock, LockedModule
 from howdah_mapreduce.attempts import attempt_of
 from howdah_mapreduce.engine import Progress
-from howdah_mapreduce.records import CHECKPOINT, LOGS, PROGRESS, RECORD, RECORD_FORMAT, TASKS
+from howdah_mapreduce.records import (
+    CHECKPOINT,
+    INPUTS,
+    LOGS,
+    PROGRESS,
+    RECORD,
+    RECORD_FORMAT,
+    TASKS,
+)
 from howdah_mapreduce.run import Result
 
 Status = Literal["running", "succeeded", "failed", "killed", "lost"]
@@ -114,6 +122,12 @@ class Record:
         facts = {key: value for key, value in self.facts.items() if key != "progress"}
         live = {"progress": self.progress._asdict()} if self.status == "running" else {}
         return {**facts, **self.result().summary(), **live}
+
+    def inputs(self) -> list[str]:
+        """List the inputs as `-i` took them."""
+        file = self.folder / INPUTS
+        named = json.loads(file.read_bytes()) if file.exists() else self.facts["inputs"]
+        return [f"{name}={it}" if name else it for name in named for it in named[name]]
 
     def tasks(self) -> list[Task]:
         """List the attempts of the steps that have ended."""

@@ -27,13 +27,10 @@ def request_of(
     others = {name: it for name, it in (params or {}).items() if name not in sources}
     known = {key: value for key, value in facts["options"].items() if key in Options._fields}
     options = Options(**known)
-    inputs = [
-        f"{n}={it}" if n else it for n, patterns in facts["inputs"].items() for it in patterns
-    ]
     tables = [f"{name}={table}" if name else table for name, table in facts["tables"].items()]
     return Request(
         facts["component"],
-        inputs,
+        record.inputs(),
         [facts["output"], *tables],
         _restored("-p", given, others) | sources,
         options._replace(

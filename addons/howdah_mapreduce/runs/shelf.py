@@ -1,15 +1,10 @@
 """Puts a failed run's finished steps aside, and takes them up again."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.files import Files, root_of
-
-if TYPE_CHECKING:
-    from howdah_mapreduce.driver import Checkpoint
+from howdah_mapreduce.records import Checkpoint
 
 
 def put(files: Files, state: Checkpoint, places: Sequence[str]) -> None:

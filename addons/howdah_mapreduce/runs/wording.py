@@ -9,9 +9,7 @@ def overview(record: Record) -> list[tuple[str, str]]:
     """Return a run's main facts, each with its label."""
     facts, result, found = record.facts, record.result(), record.facts["input_files"]
     phase, fraction, _ = record.progress
-    inputs = [
-        f"{n}={it}" if n else it for n, patterns in facts["inputs"].items() for it in patterns
-    ]
+    inputs = record.inputs()
     more = f" and {len(inputs) - 10:,} more" if len(inputs) > 10 else ""
     rows = {
         "Run": record.id,
@@ -59,7 +57,10 @@ def span(seconds: float | None) -> str:
     if seconds < 60:
         return f"{seconds * 1000:.0f} ms" if 0 < seconds < 1 else f"{seconds:.3g} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+    parts = (
+        {"min": minutes, "s": rest} if minutes < 60 else {"h": minutes // 60, "min": minutes % 60}
+    )
+    return " ".join(f"{number:,} {unit}" for unit, number in parts.items() if number)
 
 
 def size(amount: float) -> str:
