@@ -8,9 +8,13 @@ import pytest
 
 from howdah import HowdahError, Runtime, __version__
 from howdah.packages import Platform
+from howdah_hadoop.yarn.cargo import Cargo
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.store import name_of
 from howdah_mapreduce.archives import Archive
+from howdah_mapreduce.engine import Context
+from howdah_mapreduce.files import Files
+from howdah_mapreduce.work import Stage
 from tests.hadoop.yarn_support import cluster_module, hdfs_of, job_module, lines_of, run_job
 from tests.support import write
 
@@ -65,6 +69,20 @@ def test_deploying_is_done_once_and_an_edit_uploads_one_module(sandbox, folder, 
     assert "Removed 4 archives" in howdah("cluster", "deploy", OWN, "--prune").stdout
     assert store.archives() == [it for it in deployed if it not in older]
     assert hdfs.children(f"{folder}/runs") == []
+
+
+def test_a_side_file_is_shipped_once_for_all_the_steps_of_a_run(folder):
+    write(".", {**job_module(""), "table.txt": "rows"})
+    runtime, files = Runtime(), Files(None)
+    connection = Connection(cluster := runtime.lookup(OWN), runtime)
+    lock = runtime.resolve("job/run")
+    known = {"run": "run", "runtime": runtime, "cluster": cluster, "lock": lock, "libraries": []}
+    context = Context(**dict.fromkeys(Context._fields) | known | {"details": {}})
+    cargo, side_files = Cargo(connection, context), {"table": os.path.abspath("table.txt")}
+    stages = [Stage("run", step, {}, files, "", 0, side_files) for step in range(2)]
+    first, second = (cargo.load(stage, Platform.current()) for stage in stages)
+    assert first == second and first.side_files == {"table": "howdah-side-0/table.txt"}
+    assert sum("side" in name for name in connection.store.uploaded) == 1
 
 
 def test_rivals_that_upload_one_archive_all_get_the_same_whole_file(folder):

@@ -68,10 +68,12 @@ STUCK_ONCE = """
 @pytest.mark.matrix
 def test_a_lost_node_is_survived_with_mapreduces_jars_in_hdfs(user_jars):
     write(".", {**job_module(STUCK_ONCE), "in.txt": "line\n"})
-    note, settings = (
-        Path("note").absolute(),
-        {"yarn.nm.liveness-monitor.expiry-interval-ms": "6000"},
-    )
+    note = Path("note").absolute()
+    settings = {
+        "yarn.nm.liveness-monitor.expiry-interval-ms": "6000",
+        "yarn.client.nodemanager-connect.max-wait-ms": "3000",
+        "yarn.client.nodemanager-connect.retry-interval-ms": "500",
+    }
     with running_sandbox(os.environ["HOWDAH_STATE"], nodes=2, settings=settings) as box:
         options = {"params": {"note": str(note)}, "properties": _framework_archive(box)}
         run = submit("job/run", "in.txt", output="out", on="sandbox/hadoop", **options)

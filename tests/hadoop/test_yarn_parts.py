@@ -45,9 +45,10 @@ def test_a_prefix_hashes_to_its_reducer(data, reducers):
 def shuffled(maps):
     """Sort maps' records by key, as Hadoop does."""
     records = []
-    for number, emitted in enumerate(maps):
+    for number, emitted in enumerate([[], *maps]):
         writer = blocks.BlockWriter(stream := io.BytesIO(), number, 1, 1000)
-        writer.wake_reducers()
+        if number == 0:
+            writer.mark_ends()
         for bucket, block in emitted:
             writer.emit(bucket, block)
         stream.seek(0)
@@ -66,10 +67,10 @@ def test_blocks_survive_in_order_of_bucket_however_they_are_cut(maps):
     assert [bucket for bucket, _ in read] == sorted(bucket for bucket, _ in read)
 
 
-def test_a_shuffle_that_is_cut_in_a_block_is_a_transient_fault(monkeypatch):
+def test_a_shuffle_that_is_cut_anywhere_is_a_transient_fault(monkeypatch):
     monkeypatch.setattr(blocks, "PIECE_BYTES", 3)
-    start, whole = len(shuffled([[]])), shuffled([[(1, b"abcdefg")]])
-    for end in range(start + 1, len(whole)):
+    whole = shuffled([[(1, b"abcdefg"), (2, b"h")]])
+    for end in range(len(whole)):
         with pytest.raises(ConnectionError):
             list(blocks.read_blocks(io.BytesIO(whole[:end])))
 

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 PIECE_BYTES = 4 << 20
 
+_END = 2**32 - 1  # Sorts after every bucket.
 _LENGTH = struct.Struct(">I")
 _KEY = struct.Struct(">3sI")
 _PIECE = struct.Struct(">III?")  # The map, its block, the piece, and whether more follow.
@@ -43,10 +44,13 @@ class BlockWriter:
             place = _PIECE.pack(self._map_number, self._large_blocks, number, end < len(block))
             self._write(key + place, block[start:end])
 
-    def wake_reducers(self) -> None:
-        """Give each reducer an empty record. Streaming hears no heartbeat before the first."""
+    def mark_ends(self) -> None:
+        """Give each reducer a last record, which tells whole input from that of a JVM that died.
+
+        Streaming also hears no heartbeat from a reducer that has had no record at all.
+        """
         for reducer in range(self._reducers):
-            self.emit(reducer * self._buckets, b"")
+            self._write(_KEY.pack(prefix(reducer, self._reducers), _END), b"")
 
     def _write(self, key: bytes, value: bytes) -> None:
         self._stream.write(_LENGTH.pack(len(key)) + key + _LENGTH.pack(len(value)))
@@ -56,22 +60,21 @@ class BlockWriter:
 def read_blocks(stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
     """Yield a reducer's buckets and blocks."""
     pieces: list[bytes] = []
-    while start := stream.read(1):
-        key = _exactly(stream, *_LENGTH.unpack(start + _exactly(stream, _LENGTH.size - 1)))
-        pieces.append(_exactly(stream, *_LENGTH.unpack(_exactly(stream, _LENGTH.size))))
+    while True:
+        key, piece = _field(stream), _field(stream)
+        if (bucket := _KEY.unpack_from(key)[1]) == _END:
+            return
+        pieces.append(piece)
         if len(key) == _KEY.size or not _PIECE.unpack_from(key, _KEY.size)[-1]:
             block, pieces = b"".join(pieces), []
-            if block:
-                yield _KEY.unpack_from(key)[1], block
-    if pieces:
-        raise _broken_off()
+            yield bucket, block
+
+
+def _field(stream: BinaryIO) -> bytes:
+    return _exactly(stream, *_LENGTH.unpack(_exactly(stream, _LENGTH.size)))
 
 
 def _exactly(stream: BinaryIO, size: int) -> bytes:
     if len(content := stream.read(size)) < size:
-        raise _broken_off()
+        raise ConnectionError("Hadoop's shuffle broke off before its end.")
     return content
-
-
-def _broken_off() -> ConnectionError:
-    return ConnectionError("Hadoop's shuffle broke off in the middle of a block.")

@@ -91,11 +91,10 @@ class Attempt:
         split = pickle.loads(binascii.a2b_base64(self._streams.input.read()))
         blocks = BlockWriter(self._streams.output, self._number, stage.reducers, stage.buckets)
         if self._number == 0:
-            blocks.wake_reducers()
-        if split is not None:
-            task = MapTask(runtime, stage, self._number, place)
-            heart = Heartbeat(self._streams.reporter, task, split.size + 1, self._orders.timeout)
-            self._hand_in(task.run(split, blocks.emit), stage, heart)
+            blocks.mark_ends()
+        task = MapTask(runtime, stage, self._number, place)
+        heart = Heartbeat(self._streams.reporter, task, split.size + 1, self._orders.timeout)
+        self._hand_in(task.run(split, blocks.emit), stage, heart)
         self._streams.output.flush()
 
     def _reduce(self, runtime: EmbeddedRuntime, stage: Stage, place: Site) -> None:
