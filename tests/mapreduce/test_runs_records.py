@@ -185,3 +185,14 @@ def test_the_description_of_many_inputs_is_small_and_notices_any_change():
     for change in ({"size": 1}, {"modified": 1.501}, {"path": "/data/x"}):
         last = files[-1]._replace(entry=files[-1].entry._replace(**change))
         assert summarise([*files[:-1], last])["fingerprint"] != summary["fingerprint"]
+
+
+def test_names_that_are_not_utf8_are_recorded_and_shown(howdah, job):
+    job("class Job(MapReduceJob): pass")
+    write(".", {(name := os.fsdecode(b"caf\xe9")): "a\n"})
+    submit("m/job", name, output=f"{name}.out").wait()
+    strict = {"PYTHONIOENCODING": "utf-8:strict"}
+
+    for command in (["runs"], ["status", "last"], ["report", "last", "-o", "-"]):
+        assert "caf\\udce9.out" in howdah(*command, env=strict).stdout
+    assert not runs.rerun("last", output="again").wait().details["inputs_changed"]

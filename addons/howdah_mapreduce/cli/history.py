@@ -94,7 +94,7 @@ def status(run: str, as_json: bool) -> None:
     rows += [("Counter", f"{name}={it}") for name, it in record.result().counters.items()]
     _table(rows)
     for text in filter(None, [record.facts.get("failure"), wording.advice(record)]):
-        click.echo(f"\n{text}")
+        click.echo(f"\n{text}".encode(errors="backslashreplace"))
 
 
 @click.command()
@@ -154,7 +154,8 @@ def _row(record: Record) -> tuple[str, ...]:
 def _table(rows: list[Any]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        line = "  ".join(map(str.ljust, row, widths)).rstrip()
+        click.echo(line.encode(errors="backslashreplace"))
 
 
 def _print_log(log: Log) -> None:

@@ -23,6 +23,7 @@ from howdah_mapreduce.runs import leftovers
 from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, find
 from howdah_mapreduce.runs.replay import input_changes, request_of
+from howdah_mapreduce.runs.wording import count
 from howdah_mapreduce.submission import Request, Submission
 from howdah_mapreduce.workers import Workers
 
@@ -147,7 +148,9 @@ def _take_over(record: Record, request: Request, runtime: Runtime | None) -> Run
             raise HowdahError(f"The finished steps of the run {record.id} are gone. {again}")
         if record.status == "failed":
             _refuse_changes(state, submission.find_inputs(), again)
-        _log.info("Going on with %s after %d finished steps.", record.id, len(state.results))
+        _log.info(
+            "Going on with %s, after %s.", record.id, count(len(state.results), "finished step")
+        )
         return submission.start(state)
 
 
