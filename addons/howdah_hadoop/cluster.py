@@ -14,6 +14,7 @@ import msgspec
 from howdah.component import Component, ComponentType
 from howdah.errors import HowdahError
 from howdah_hadoop import addresses, environment
+from howdah_hadoop.security import Security
 from howdah_hadoop.sitefiles import Configuration, read_site_files
 
 if TYPE_CHECKING:
@@ -33,10 +34,11 @@ class Settings(msgspec.Struct, frozen=True):
     python_archive: _Text | None = None
     node_home: bool = False
     conf_dir: _Text | None = None
+    ca_file: _Text | None = None
 
 
 class HadoopCluster:
-    """What `--on` names. Nothing here touches the network."""
+    """What `--on` names. Only with Kerberos does it touch the network, to learn who the user is."""
 
     engine = "yarn"
 
@@ -53,7 +55,24 @@ class HadoopCluster:
         self.node_home = settings.node_home
         self.conf_dir = settings.conf_dir
         self.workspace = configuration.text("howdah.workspace") or None
-        self.user = os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
+        self.ca_file = settings.ca_file
+        self.kerberos = addresses.has_kerberos(configuration)
+
+    @cached_property
+    def user(self) -> str:
+        """The user's name on the cluster. Only the NameNode knows the one for a principal."""
+        if not self.kerberos:
+            return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
+        space = self.namespaces[0] if self.namespaces else self._default_hdfs()
+        return self._connect(space, "").home().rpartition("/")[2]
+
+    @cached_property
+    def security(self) -> Security:
+        """How to talk to the cluster's servers, from here and from its tasks."""
+        key = addresses.AUTHENTICATION
+        if not self.kerberos and self.configuration.text(key, "simple").lower() != "simple":
+            raise HowdahError(f"{self._setting(key)}. Howdah supports only simple and kerberos.")
+        return Security(self.kerberos, self._authorities())
 
     @cached_property
     def namespaces(self) -> list[addresses.Namespace]:
@@ -93,17 +112,14 @@ class HadoopCluster:
 
     def file_system(self, authority: str = "") -> Hdfs:
         """Return the cluster's HDFS, by default its default file system."""
-        from howdah_hadoop.hdfs import Hdfs
-
-        self._refuse_kerberos()
         space = self.namespace(authority) if authority else self._default_hdfs()
         if not space:
             raise HowdahError(f"The site files of {self.id} don't describe hdfs://{authority}.")
-        return Hdfs(space.authority, space.urls, self.user, self._umask(), space.aliases)
+        return self._connect(space, self.user)
 
     def require_yarn(self) -> None:
         """Refuse a configuration with which a job would not run on YARN and HDFS."""
-        self._refuse_kerberos()
+        _ = self.security
         key = "mapreduce.framework.name"
         if (framework := self.configuration.text(key, "local")) != "yarn":
             mode = "in Hadoop's local mode, on this machine alone"
@@ -122,13 +138,22 @@ class HadoopCluster:
             "Set it to hdfs://NAMENODE:PORT or hdfs://NAMESERVICE in core-site.xml."
         )
 
-    def _refuse_kerberos(self) -> None:
-        key = "hadoop.security.authentication"
-        if self.configuration.text(key, "simple").lower() != "simple":
-            raise HowdahError(
-                f"{self._setting(key)}. Howdah does not support clusters that are secured with "
-                "Kerberos yet. Use a cluster with simple authentication, or the local engine."
-            )
+    def _connect(self, space: addresses.Namespace, user: str) -> Hdfs:
+        from howdah_hadoop.hdfs import Hdfs
+
+        authority, urls, aliases = space
+        return Hdfs(authority, urls, user, self._umask(), aliases, security=self.security)
+
+    def _authorities(self) -> str:
+        path, origin = self.ca_file, f"the `ca_file` of {self.id}"
+        # Tasks don't see the submitter's variables, so they are sent what this one names.
+        if not path and any(it.urls[0].startswith("https:") for it in self.namespaces):
+            path, origin = os.environ.get("REQUESTS_CA_BUNDLE"), "$REQUESTS_CA_BUNDLE"
+        if not path:
+            return ""
+        from howdah_hadoop.security.authorities import read_authorities
+
+        return read_authorities(Path(path), origin)
 
     def _umask(self) -> int:
         """WebHDFS leaves the umask to its clients."""
@@ -171,6 +196,9 @@ class HadoopConfiguration(ComponentType):
                 )
             path = runtime.folder(component.module) / os.path.expanduser(archive)
             settings = msgspec.structs.replace(settings, python_archive=str(path))
+        if settings.ca_file:
+            path = runtime.folder(component.module) / os.path.expanduser(settings.ca_file)
+            settings = msgspec.structs.replace(settings, ca_file=str(path))
         return HadoopCluster(component.id, site, settings)
 
     def describe(self, component: Component, runtime: Runtime) -> dict[str, object]:
@@ -181,7 +209,7 @@ class HadoopConfiguration(ComponentType):
             "namenodes": cluster.namenodes,
             "resource managers": cluster.resource_managers,
             "history server": cluster.history_server,
-            "user": cluster.user,
+            "user": "that of the Kerberos ticket" if cluster.kerberos else cluster.user,
             "version": cluster.version,
             "python": cluster.python,
             "workspace": "hidden" if "howdah.workspace" in site.secrets else cluster.workspace,

@@ -29,11 +29,16 @@ def connect(url: str, runtime: Runtime, cluster: object) -> Hdfs:
     if isinstance(cluster, HadoopCluster) and (not authority or cluster.namespace(authority)):
         return cluster.file_system(authority)
     found = _by_authority(runtime, authority) if authority else _default_cluster(runtime, url)
+    if found.kerberos and (engine := getattr(cluster, "engine", "yarn")) != "yarn":
+        raise HowdahError(
+            f"{url} is secured with Kerberos, which Howdah does not support on "
+            f"{engine.title()}. Run the job with --on {found.id}, or on the local engine."
+        )
     return found.file_system(authority)
 
 
 def _default_cluster(runtime: Runtime, url: str) -> HadoopCluster:
-    for ids in _candidates(runtime):
+    for ids in candidates(runtime):
         if len(ids) > 1:
             raise HowdahError(
                 f"{url} could be on {' or '.join(ids)}. Write hdfs://NAMENODE/PATH, or declare "
@@ -47,7 +52,7 @@ def _default_cluster(runtime: Runtime, url: str) -> HadoopCluster:
 
 def _by_authority(runtime: Runtime, authority: str) -> HadoopCluster:
     seen: dict[str, str] = {}
-    for ids in _candidates(runtime):
+    for ids in candidates(runtime):
         matches: dict[tuple[str, ...], HadoopCluster] = {}
         for id in ids:
             try:
@@ -71,7 +76,7 @@ def _by_authority(runtime: Runtime, authority: str) -> HadoopCluster:
     )
 
 
-def _candidates(runtime: Runtime) -> Iterator[list[str]]:
+def candidates(runtime: Runtime) -> Iterator[list[str]]:
     """Yield groups of component ids, the most preferred group first."""
     declared = {found.id for found in runtime.components(on_error=lambda error: None)}
     # A fault in the default must be reported, or data would go to some other cluster.

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from howdah.errors import HowdahError
+from howdah_hadoop.security import UNSECURED, Security
 from howdah_mapreduce.filesystem import Entry, Extent
 
 if TYPE_CHECKING:
@@ -31,10 +32,13 @@ class Status(NamedTuple):
     group: str
     permission: int
     file_id: int | None
+    is_encrypted: bool = False
 
     @property
     def entry(self) -> Entry:
-        return Entry(self.path, self.is_folder, self.size, self.modified_ms / 1000)
+        return Entry(
+            self.path, self.is_folder, self.size, self.modified_ms / 1000, "", self.file_id
+        )
 
 
 class Hdfs:
@@ -55,6 +59,7 @@ class Hdfs:
         aliases: Sequence[str] = (),
         timeouts: tuple[float, float] = (3, 30),
         pauses: Sequence[float] = (0, 0, 0.2, 1, 3),
+        security: Security = UNSECURED,
     ) -> None:
         self.authority = authority
         self.urls = tuple(urls)
@@ -63,6 +68,7 @@ class Hdfs:
         self.aliases = tuple(aliases)
         self.timeouts = timeouts
         self.pauses = tuple(pauses)
+        self.security = security
         self._connections: dict[int, WebHdfs] = {}
 
     def __getstate__(self) -> dict[str, object]:
@@ -74,6 +80,16 @@ class Hdfs:
     def home(self) -> str:
         """Return the user's home folder, which may not exist."""
         return self.absolute(self._web.json("GET", "GETHOMEDIRECTORY", "/")["Path"])
+
+    def delegation_token(self, renewer: str, service: str) -> str:
+        """Return a new token with which Hadoop's own clients act as the user. Keep it secret."""
+        params = {"renewer": renewer, "service": service, "kind": "HDFS_DELEGATION_TOKEN"}
+        if not (token := self._web.json("GET", "GETDELEGATIONTOKEN", "/", **params)["Token"]):
+            raise HowdahError(
+                f"hdfs://{self.authority} issues no tokens, so it is not secured with Kerberos. "
+                "Correct hadoop.security.authentication in the site files."
+            )
+        return str(token["urlString"])
 
     def status(self, path: str) -> Status | None:
         """Describe a path in full, or return None if nothing is there."""
@@ -113,9 +129,9 @@ class Hdfs:
             raise self._error(errno.EISDIR, path)
         return io.BufferedReader(Reader(self, self._web, self._inner(path), status), _READ_BUFFER)
 
-    def write(self, path: str, content: bytes | BinaryIO) -> None:
+    def write(self, path: str, content: bytes | BinaryIO, private: bool = False) -> None:
         """Readers see the old file or the whole new one. Content that can seek is retried."""
-        self._put(path, content, 0o666 & ~self.umask, replace=True)
+        self._put(path, content, 0o600 if private else 0o666 & ~self.umask, replace=True)
 
     def publish(self, path: str, content: bytes | BinaryIO, permission: int = 0o600) -> Status:
         """Create a file whole, unless it exists. Return the status of whichever is there."""
@@ -191,7 +207,8 @@ class Hdfs:
                     f"hdfs:// needs the package {error.name}. Run: pip install 'howdah[hadoop]'"
                 ) from None
             root = f"hdfs://{self.authority}"
-            self._connections[process] = WebHdfs(root, self.urls, self.user, self.timeouts)
+            web = WebHdfs(root, self.urls, self.user, self.timeouts, self.security)
+            self._connections.setdefault(process, web)  # Threads that race end up with one login.
         return self._connections[process]
 
     def _existing(self, path: str) -> Status:
@@ -282,4 +299,5 @@ def _status(path: str, fields: Mapping[str, Any]) -> Status:
         fields["group"],
         int(fields["permission"], 8),
         fields.get("fileId"),
+        fields.get("encBit", False),
     )

@@ -16,21 +16,35 @@ import requests
 from hdfs.client import Client, _Request
 
 from howdah.errors import HowdahError
+from howdah_hadoop.security import Security
+from howdah_hadoop.security.sessions import certificate_advice, direct_session, without_tokens
+from howdah_hadoop.security.tokens import container_token
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
-_TRY_ANOTHER_NAMENODE = re.compile("Standby|Retriable|ObserverRetry")
+# A failover waits for ZooKeeper's session to end and for the old NameNode to be fenced.
+_TIMEOUTS_FOR_A_FAILOVER = 4
+# A standby that is shown a token may wrap its answer in a fault of security.
+_TRY_ANOTHER_NAMENODE = re.compile(
+    r"\w*(Standby|Retriable|ObserverRetry)|(SecurityException|InvalidToken): .*StandbyException"
+)
 # Nearly every fault has status 403, and many have one class, so only the text tells them apart.
 _CAUSES = (
     ("SafeModeException|is in safe mode", errno.EROFS),
     ("FileAlreadyExistsException", errno.EEXIST),
     ("ParentNotDirectory|is not a directory", errno.ENOTDIR),
     ("FileNotFoundException", errno.ENOENT),
-    ("AccessControlException|SecurityException", errno.EACCES),
+    ("AccessControlException|SecurityException|InvalidToken", errno.EACCES),
     ("QuotaExceededException", errno.EDQUOT),
     ("PathComponentTooLong|Pathname too long", errno.ENAMETOOLONG),
     ("directory is not empty", errno.ENOTEMPTY),
     ("directory or file under source", errno.EINVAL),
     ("IllegalArgumentException|InvalidPathException|UnsupportedOperation", errno.EINVAL),
+)
+
+
+_LOGINS = (
+    "For Kerberos, set hadoop.security.authentication to kerberos in core-site.xml. Howdah does "
+    "not support gateways that ask for a password or for single sign-on, such as Knox."
 )
 
 
@@ -61,7 +75,7 @@ class _Refusal(Exception):
             self.kind, message = str(remote["exception"]), str(remote["message"])
         except (ValueError, LookupError, TypeError):
             self.kind, message = "", f"HTTP {self.status} {response.reason}"
-        self.message = message.partition("\n")[0]
+        self.message = without_tokens(message.partition("\n")[0])
 
     def code(self, path: str) -> int:
         # A file's own name must not be taken for a cause.
@@ -73,12 +87,21 @@ class WebHdfs:
     """A connection to whichever of a file system's NameNodes is active."""
 
     def __init__(
-        self, root: str, urls: Sequence[str], user: str, timeouts: tuple[float, float]
+        self,
+        root: str,
+        urls: Sequence[str],
+        user: str,
+        timeouts: tuple[float, float],
+        security: Security,
     ) -> None:
         self._root = root
-        self._user = user
+        self._kerberos = security.kerberos
+        # With neither, the session answers the NameNode's challenge with the user's ticket.
+        self._identity = (
+            {"delegation": container_token(root)} if security.kerberos else {"user.name": user}
+        )
         self._timeouts = timeouts
-        self._session = direct_session()
+        self._session = direct_session(security)
         self._clients = [_Client(url, timeout=timeouts, session=self._session) for url in urls]
 
     def json(self, method: str, operation: str, path: str, **params: object) -> Any:
@@ -94,7 +117,7 @@ class WebHdfs:
     def call(self, method: str, operation: str, path: str, **params: object) -> requests.Response:
         """Send a request to the active NameNode. It may arrive more than once."""
         send = _Request(method, allow_redirects=False, stream=operation == "OPEN")
-        params["user.name"] = self._user
+        params |= self._identity
         started, pause = time.monotonic(), _FIRST_PAUSE
         while True:
             failures: dict[str, str] = {}
@@ -105,10 +128,11 @@ class WebHdfs:
                 except requests.RequestException as error:
                     failures[client.url] = reason(error)
                 except _Refusal as refusal:
-                    if not _TRY_ANOTHER_NAMENODE.search(refusal.kind):
+                    if not _TRY_ANOTHER_NAMENODE.match(f"{refusal.kind}: {refusal.message}"):
                         raise self._error(refusal, client.url, path) from None
                     # A live NameNode that is not yet active is worth waiting for.
-                    failures[client.url], patience = refusal.message, self._timeouts[1]
+                    failures[client.url] = refusal.message
+                    patience = max(patience, self._patience(refusal))
                     last_refusal = refusal if refusal.code(path) == errno.EROFS else last_refusal
                 else:
                     self._clients = sorted(self._clients, key=lambda other: other is not client)
@@ -169,18 +193,23 @@ class WebHdfs:
         text = f"The DataNode {urlsplit(url).netloc} failed ({problem}). Is it up, and in reach?"
         raise DataNodeError(errno.EIO, text, self._root + path)
 
+    def _patience(self, refusal: _Refusal) -> float:
+        may_fail_over = len(self._clients) > 1 and "Retriable" not in refusal.kind
+        return self._timeouts[1] * (_TIMEOUTS_FOR_A_FAILOVER if may_fail_over else 1)
+
     def _error(self, refusal: _Refusal, url: str, path: str) -> Exception:
         if refusal.status == 401:
             return HowdahError(
                 f"{urlsplit(url).netloc} asks for authentication, so {self._root}{path} can't be "
-                "reached. Howdah does not support clusters that are secured with Kerberos yet."
+                f"reached. {_LOGINS}"
             )
         if not refusal.kind:
             return self._not_webhdfs(url, refusal.status)
         code = refusal.code(path)
+        who = "`klist` shows" if self._kerberos else "HADOOP_USER_NAME sets"
         text = {
             errno.EROFS: "HDFS is in safe mode. Wait for it to start up, or tell its operator",
-            errno.EACCES: f"{refusal.message}. HADOOP_USER_NAME sets the user",
+            errno.EACCES: f"{refusal.message}. {who} the user",
             errno.ENOENT: os.strerror(code),
         }.get(code, refusal.message)
         return OSError(code, text, self._root + path)
@@ -197,20 +226,12 @@ class WebHdfs:
         return ConnectionError(errno.EHOSTUNREACH, text, self._root + path)
 
 
-def direct_session() -> requests.Session:
-    """Like Hadoop's own clients, go straight to the cluster, whatever $http_proxy says."""
-    session = requests.Session()
-    session.trust_env = False
-    session.verify = (
-        os.environ.get("REQUESTS_CA_BUNDLE") or ssl.get_default_verify_paths().cafile or True
-    )
-    return session
-
-
 def reason(error: BaseException) -> str:
     """Return the root of a network error, without the layers that libraries wrap it in."""
     while inner := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
         if isinstance(error, OSError) and not isinstance(error, requests.RequestException):
             break
         error = inner
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return certificate_advice(error)
+    return without_tokens(getattr(error, "strerror", None) or str(error) or type(error).__name__)

@@ -123,7 +123,7 @@ def test_yarn_addresses(settings, managers, history):
         ({**YARN, "fs.defaultFS": "hdfs://me:hunter2@nn"}, "is a hidden value"),
         ({**YARN, "fs.defaultFS": "hdfs://${nn}"}, "Define its variable"),
         ({**YARN, "fs.defaultFS": "hdfs://nn:99999"}, "no usable address"),
-        ({**YARN, "hadoop.security.authentication": " Kerberos "}, "secured with Kerberos"),
+        ({**YARN, "hadoop.security.authentication": "ldap"}, "only simple and kerberos"),
     ],
 )
 def test_what_would_not_run_on_yarn_is_refused(settings, message):

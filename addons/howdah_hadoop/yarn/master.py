@@ -59,7 +59,11 @@ def cache_properties(resources: Iterable[Resource]) -> dict[str, str]:
 
 
 def submission(
-    application: str, job: Configuration, resources: Iterable[Resource], megabytes: int
+    application: str,
+    job: Configuration,
+    resources: Iterable[Resource],
+    megabytes: int,
+    credentials: Mapping[str, Mapping[str, str]],
 ) -> Element:
     """Return the body of the request."""
     files = {
@@ -91,6 +95,7 @@ def submission(
             "local-resources": _entries(files),
             "environment": _entries(environment(job)),
             "commands": {"command": _command(job)},
+            "credentials": {kind: _entries(it) for kind, it in credentials.items()} or None,
             "application-acls": _entries(rights),
         },
     }

@@ -11,16 +11,25 @@ import requests
 
 from howdah.errors import HowdahError
 from howdah_hadoop.cluster import HadoopCluster
-from howdah_hadoop.webhdfs import direct_session, reason
+from howdah_hadoop.security.kerberos import KerberosError
+from howdah_hadoop.security.sessions import direct_session
+from howdah_hadoop.webhdfs import reason
 
 _TIMEOUTS = (3, 30)
 _SIDE_TIMEOUTS = (2, 5)
 _FAILOVER_SECONDS = 60
+_STANDBY = "it is on standby"
 _SWITCH = "yarn.webapp.enable-rest-app-submissions"
 
 
 class Refused(HowdahError):
     """The ResourceManager answered with an error."""
+
+
+class _NoneActive(HowdahError):
+    """No ResourceManager is active. If one is on standby, it may be about to be."""
+
+    has_standby = False
 
 
 class Yarn:
@@ -29,10 +38,10 @@ class Yarn:
     def __init__(self, cluster: HadoopCluster) -> None:
         self.cluster = cluster
         self.url = ""
-        self._session = direct_session()
+        self._session = direct_session(cluster.security)
         self._session.params = {"user.name": cluster.user}
         self._session.headers.update({"Accept": "application/json", "X-XSRF-HEADER": "howdah"})
-        self.version = self._find_active()
+        self.version = self._await_active()
 
     def get(self, path: str) -> Any:
         """Return what is at a path below /ws/v1/cluster."""
@@ -59,15 +68,15 @@ class Yarn:
                     raise self._refusal(response)
                 if response.status_code != 307 and "Refresh" not in response.headers:
                     return response
-                problem = "it is on standby"
+                problem = _STANDBY
             except requests.RequestException as error:
                 problem = reason(error)
             if time.monotonic() > deadline:
                 raise self._unreachable({self.url: problem})
             time.sleep(1)
             try:
-                self._find_active()
-            except HowdahError:
+                self._await_active()
+            except _NoneActive:
                 continue
 
     def glance(self, url: str) -> Any:
@@ -75,7 +84,7 @@ class Yarn:
         try:
             response = self._session.get(url, timeout=_SIDE_TIMEOUTS)
             return response.json() if response.ok else None
-        except requests.RequestException:
+        except (requests.RequestException, KerberosError):
             return None
 
     def container_log(self, node: str, container: str, name: str, size: int) -> bytes:
@@ -85,13 +94,23 @@ class Yarn:
             response = self._session.get(
                 url, params={"size": -size}, headers={"Accept": "text/plain"}, timeout=_TIMEOUTS
             )
-        except requests.RequestException:
+        except (requests.RequestException, KerberosError):
             return b""
         content = response.content.partition(b"LogContents:\n")[2] if response.ok else b""
         return content.rpartition(b"End of LogType:")[0].strip()
 
     def close(self) -> None:
         self._session.close()
+
+    def _await_active(self) -> str:
+        deadline = time.monotonic() + _FAILOVER_SECONDS
+        while True:
+            try:
+                return self._find_active()
+            except _NoneActive as error:
+                if not error.has_standby or time.monotonic() > deadline:
+                    raise
+            time.sleep(1)
 
     def _find_active(self) -> str:
         """Turn to the active ResourceManager, and return its version of Hadoop."""
@@ -110,15 +129,17 @@ class Yarn:
                 if info.get("haState", "ACTIVE") == "ACTIVE":
                     self.url = url
                     return str(info["hadoopVersion"])
-                problems[url] = "it is on standby"
+                problems[url] = _STANDBY
         raise self._unreachable(problems)
 
-    def _unreachable(self, problems: dict[str, str]) -> HowdahError:
+    def _unreachable(self, problems: dict[str, str]) -> _NoneActive:
         tried = "; ".join(f"{url}: {problem}" for url, problem in problems.items())
-        return HowdahError(
+        error = _NoneActive(
             f"No active ResourceManager of {self.cluster.id} answers ({tried}). "
             "Is YARN up, and is yarn.resourcemanager.webapp.address right?"
         )
+        error.has_standby = _STANDBY in problems.values()
+        return error
 
     def _refusal(self, response: requests.Response) -> Refused:
         try:
@@ -132,9 +153,12 @@ class Yarn:
                 f"Ask its operator to set {_SWITCH} to true."
             )
         if response.status_code == 401 or "user name" in message or "static user" in message:
+            proof, kind = ("a plain user name", "simple")
+            if self.cluster.kerberos:
+                proof, kind = ("a Kerberos ticket", "kerberos")
             return Refused(
-                f"The ResourceManager of {self.cluster.id} does not accept a plain user name over "
-                "REST, which Howdah needs. Its hadoop.http.authentication.type must be simple, "
+                f"The ResourceManager of {self.cluster.id} does not accept {proof} over "
+                f"REST, which Howdah needs. Its hadoop.http.authentication.type must be {kind}, "
                 "and hadoop.http.filter.initializers must be unset or name "
                 "AuthenticationFilterInitializer."
             )

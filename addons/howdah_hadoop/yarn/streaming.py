@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from howdah.errors import HowdahError
 from howdah_hadoop.hdfs import Status
+from howdah_hadoop.security.credentials import application_credentials
 from howdah_hadoop.yarn import master
 from howdah_hadoop.yarn.application import Application
 from howdah_hadoop.yarn.connection import Connection, run_tag
@@ -82,6 +83,7 @@ class StreamingJob(NamedTuple):
     containers: Containers
     preferred: Mapping[str, str]
     required: Mapping[str, str]
+    file_systems: Sequence[str] = ()  # The roots of those that tasks use.
 
 
 @contextmanager
@@ -89,14 +91,21 @@ def submitted(job: StreamingJob, connection: Connection) -> Iterator[Application
     """Submit a job. Whatever happens then, neither it nor its folder outlasts the block."""
     offer = connection.yarn.call("POST", "apps/new-application").json()
     job.containers.check(int(offer["maximum-resource-capability"]["memory"]))
-    key = "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms"
-    node_heartbeat = connection.settings.number(key, 1000) / 1000
     application = Application(connection.yarn, offer["application-id"])
-    folder = f"{_staging_area(connection)}/{application.job}"
-    try:
+    with owning(application, connection) as folder:
         connection.hdfs.make_folder(folder, private=True)
         _submit(job, connection, application, folder)
         yield application
+
+
+@contextmanager
+def owning(application: Application, connection: Connection) -> Iterator[str]:
+    """Yield an application's folder. After the block, end the one and remove the other."""
+    key = "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms"
+    node_heartbeat = connection.settings.number(key, 1000) / 1000
+    folder = f"{_staging_area(connection)}/{application.job}"
+    try:
+        yield folder
     finally:
         application.kill(node_heartbeat)
         with suppress(OSError):
@@ -140,8 +149,11 @@ def _submit(
     }
     properties = settings.merged(preferred, required)
     resources = [put("job.xml", job_xml(properties)), *framework]
+    shipped = [job.jar, *(it.status for it in (*resources, *job.resources))]
+    used = [job.output, *job.file_systems]
+    credentials = application_credentials(connection.cluster, connection.yarn.url, shipped, used)
     application.start(
-        master.submission(application.id, properties, resources, containers.master_mb),
+        master.submission(application.id, properties, resources, containers.master_mb, credentials),
         settings.priority,
     )
 
