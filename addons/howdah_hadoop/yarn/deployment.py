@@ -79,7 +79,7 @@ def reported_platform(description: str, cluster: HadoopCluster) -> Platform:
         f"In the declaration of {cluster.id}, set `python` to a Python 3.11 or later {place}"
         f"{'' if cluster.python_archive else ', or ship one with `python_archive`'}."
     )
-    python, system, machine, *libc = [*description.split(), "", ""]
+    python, system, machine, *libc = [*description.split(), "", "", ""]
     if not machine:
         raise HowdahError(f"{cluster.python!r} is missing {place}, or is no Python 3. {fix}")
     if tuple(map(int, python.split("."))) < _OLDEST_PYTHON:
