@@ -13,8 +13,8 @@ import pytest
 from components.maildigester.generate import messages
 from howdah.errors import HowdahError
 from howdah_hadoop.check import Subject
+from howdah_hadoop.security.sessions import direct_session
 from howdah_hadoop.versions import built_in_lines
-from howdah_hadoop.webhdfs import direct_session
 from howdah_hbase import Put, Row
 from howdah_hbase.check import check
 from tests.hbase.tables import SPLITS, awkward_rows, bulky_rows
