@@ -8,11 +8,14 @@ import os
 import pickle
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from howdah.errors import HowdahError
 from howdah.packages import Platform
 from howdah_hadoop.sitexml import NOT_IN_XML
-from howdah_hadoop.yarn import deployment, streaming
+from howdah_hadoop.yarn import deployment, handover, streaming
+from howdah_hadoop.yarn.application import Application
 from howdah_hadoop.yarn.cargo import Cargo
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.containers import PHASES, Containers
@@ -26,6 +29,10 @@ from howdah_mapreduce.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progr
 from howdah_mapreduce.options import DEFAULT_MEMORY
 from howdah_mapreduce.work import Split, Stage, TaskResult
 
+if TYPE_CHECKING:
+    from howdah.runtime import Runtime
+    from howdah_mapreduce.files import Files
+
 LAUNCHER = f"{messages.RUNTIME}/howdah_hadoop/yarn/node/launch.sh"
 
 _NO_SPECULATION = {f"mapreduce.{phase}.speculative": "false" for phase in PHASES}
@@ -38,6 +45,7 @@ class YarnEngine(Engine):
 
     # A container takes seconds to start, and a split of many blocks is on no one host.
     split_bytes = (64 << 20, 512 << 20)
+    outlives_submitter = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -58,6 +66,9 @@ class YarnEngine(Engine):
             return False
         return bool(self.context.cluster.namespace(path.removeprefix("hdfs://").partition("/")[0]))
 
+    def shelf(self) -> str:
+        return f"{self._folder()}-kept"
+
     def staging(self) -> str:
         self._hdfs.make_folder(folder := f"{self._folder()}/data")
         return folder
@@ -65,8 +76,6 @@ class YarnEngine(Engine):
     def run(
         self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
     ) -> list[TaskResult]:
-        if not (splits or stage.reducers):
-            return []
         connection, tried = self._connection, []
         platform = connection.known_platform or Platform.current()
         while True:
@@ -80,6 +89,25 @@ class YarnEngine(Engine):
                 raise _no_platform_fits(tried)
             log.info("The nodes have %s. Starting again, with archives for that.", platform)
             connection.remember(platform)
+
+    def rejoin(
+        self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
+    ) -> list[TaskResult] | None:
+        connection = self._connection
+        if not (found := handover.find(connection, self.context.run, stage.step)):
+            return None
+        application, failures = found
+        log.info("Attached to %s: %s", application.id, application.tracking_url)
+        # The outcomes are missing if the dead process had already collected them.
+        with suppress(UnfitNode, FileNotFoundError):
+            with streaming.owning(application, connection):
+                self._follow(application, stage, splits, failures, report)
+            return self._collect(stage, splits)
+        return None
+
+    @classmethod
+    def abandon(cls, run: str, cluster: Any, runtime: Runtime, files: Files) -> None:
+        handover.abandon(Connection(cluster, runtime), run)
 
     def close(self) -> None:
         try:
@@ -108,20 +136,32 @@ class YarnEngine(Engine):
         job = self._job(stage, splits, platform, failures)
         if context.stop.is_set():
             raise Killed
+        try:
+            with streaming.submitted(job, self._connection) as application:
+                handover.note(self._connection, context.run, stage.step, application, failures)
+                log.info("Submitted %s: %s", application.id, application.tracking_url)
+                self._follow(application, stage, splits, failures, report)
+        except UnfitNode:
+            stage.files[stage.output].remove(f"{stage.output}/_temporary")
+            raise
+
+    def _follow(
+        self,
+        application: Application,
+        stage: Stage,
+        splits: Sequence[Split],
+        failures: str,
+        report: Callable[[Progress], None],
+    ) -> None:
+        details = self.context.details
+        details["applications"] = sorted({*details.get("applications", ()), application.id})
+        details["tracking_url"] = application.tracking_url
         work = {
             "map": sum(split.size + 1 for split in splits),
             "reduce": stage.reducers * stage.buckets,
         }
-        try:
-            with streaming.submitted(job, self._connection) as application:
-                log.info("Submitted %s: %s", application.id, application.tracking_url)
-                context.details.setdefault("applications", []).append(application.id)
-                context.details["tracking_url"] = application.tracking_url
-                watch = Watch(context, stage, application, work, report)
-                watch.wait(self._hdfs, failures, job.containers)
-        except UnfitNode:
-            stage.files[stage.output].remove(f"{stage.output}/_temporary")
-            raise
+        watch = Watch(self.context, stage, application, work, report)
+        watch.wait(self._hdfs, failures, Containers(self._connection.settings, stage.memory))
 
     def _job(
         self, stage: Stage, splits: Sequence[Split], platform: Platform, failures: str
@@ -140,9 +180,7 @@ class YarnEngine(Engine):
             settings.number(TIMEOUT, 600_000) / 1000,
             pickle.dumps(stage, 5),
         )
-        # Without input, one map task that maps nothing is there to wake the reducers.
         inputs = [MapInput(_line(it), it.size, it.hosts) for it in splits]
-        inputs = inputs or [MapInput(_line(None), 0, ())]
         containers = Containers(settings, stage.memory)
         step = f", step {stage.step + 1}" if stage.step else ""
         return streaming.StreamingJob(
@@ -163,6 +201,7 @@ class YarnEngine(Engine):
                 **({} if stage.may_speculate else _NO_SPECULATION),
                 "howdah.python.version": platform.python,
             },
+            file_systems=list(stage.files.systems),
         )
 
     def _scheduling(self, tasks: int, containers: Containers) -> Mapping[str, str]:
@@ -200,7 +239,7 @@ class YarnEngine(Engine):
             outcomes = list(pool.map(read, phases, [*range(len(splits)), *range(stage.reducers)]))
         hdfs.remove(folder)
         self._note_locality(splits, outcomes)
-        return [outcome.result for outcome in outcomes]
+        return [outcome.result._replace(host=outcome.host) for outcome in outcomes]
 
     def _note_locality(self, splits: Sequence[Split], outcomes: Sequence[Outcome]) -> None:
         pairs = zip(splits, outcomes, strict=False)
@@ -211,7 +250,7 @@ class YarnEngine(Engine):
             details["data_local_maps"] = details.get("data_local_maps", 0) + sum(placed)
 
 
-def _line(split: Split | None) -> bytes:
+def _line(split: Split) -> bytes:
     return base64.b64encode(pickle.dumps(split, 5))
 
 
