@@ -196,15 +196,13 @@ def test_paths_that_executors_do_not_share_fail_the_run(monkeypatch):
 
     ours = engine.SparkEngine._map_input
 
-    def then_replaced(self, split):
-        try:
-            return ours(self, split)
-        finally:
-            os.utime("in", (0, 0))
+    def with_another_copy(self, split):
+        times = ours(self, split).modified
+        return engine.MapInput(split, {path: time - 1 for path, time in times.items()})
 
     monkeypatch.setattr(engine, "is_local", lambda master: False)
     assert start("shared").wait().records_written == 40
-    monkeypatch.setattr(engine.SparkEngine, "_map_input", then_replaced)
+    monkeypatch.setattr(engine.SparkEngine, "_map_input", with_another_copy)
     with pytest.raises(JobFailed, match="does not see the input in,"):
         start().wait()
     assert sorted(os.listdir()) == ["in", "jobs", "shared"]
