@@ -45,7 +45,8 @@ $(BIN)/uv:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/uv
+.venv/.dev: pyproject.toml tests/prerequisites.sh | $(BIN)/uv
+	tests/prerequisites.sh
 	$(INSTALL) --editable . --requirements pyproject.toml --all-extras --group dev
 	touch $@
 

@@ -170,6 +170,8 @@ class Execution:
             from howdah_mapreduce.profiles import summarise
 
             result = result._replace(details={**result.details, "profile": summarise(profiles)})
+        if header := max((task.header for task in state.results[-1]), default=b""):
+            result = result._replace(details={**result.details, "header": header.decode()})
         return result._replace(
             status="succeeded",
             counters=self._hide(state.counters),

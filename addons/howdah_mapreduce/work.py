@@ -103,6 +103,7 @@ class TaskResult(NamedTuple):
     started: float = 0  # By the clock of its host.
     ended: float = 0
     bytes_read: int = 0  # Of its split, or of the blocks that were shuffled to it.
+    header: bytes = b""  # Of its main part file.
 
 
 class TaskFailure(Exception):

@@ -27,3 +27,16 @@ def unknown(what: str, name: str, known: Iterable[str], where: str = "") -> Howd
     else:
         hint = "There are none."
     return HowdahError(f"Unknown {what} {name!r}{' in ' + where if where else ''}. {hint}")
+
+
+def missing_package(error: ModuleNotFoundError) -> HowdahError:
+    """Build the error for a library that is not installed, naming the extra that brings it."""
+    import importlib_metadata
+
+    package = (error.name or "").partition(".")[0]
+    lines = importlib_metadata.requires("howdah") or ()
+    extras = [
+        line.split("extra ==")[-1].strip(" '\"") for line in lines if line.startswith(package)
+    ]
+    remedy = f"Install Howdah with its extra: howdah[{extras[0]}]" if extras else "Install it"
+    return HowdahError(f"This needs the package {package}, which is missing. {remedy}.")

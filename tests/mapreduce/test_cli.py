@@ -142,3 +142,13 @@ def test_profile_names_the_slow_function(howdah, job):
     lines = howdah("run", "m/job", "-i", "in", "--profile").stderr.splitlines()
 
     assert "time.sleep" in lines[next(n for n, s in enumerate(lines) if "function" in s) + 1]
+
+
+@pytest.mark.parametrize(
+    ("record", "printed"), [("{'n': line}", "n\n1\n1\n1\n"), ("(line, 2)", "1,2\n" * 3)]
+)
+def test_printed_csv_has_one_header_and_every_row(howdah, job, record, printed):
+    job(f"class Job(MapReduceJob): output_format = 'csv'; map = lambda self, line: [{record}]")
+    write(".", {"in": "1\n1\n1\n"})
+
+    assert howdah("run", "m/job", "-i", "in", "--split-size", 1).stdout == printed

@@ -1,10 +1,10 @@
 """`howdah run`."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -88,9 +88,10 @@ def run(
         folder = claim.temporary_folder() / "out"
         result = follow(submit(id, output=folder, runtime=runtime, **options), options["debug"])
         parts = [f"{folder}/{name}" for name in result.files if "/" not in name]
-        records = list(_lines(parts)) if as_json else None
-        if not as_json:
-            _print(parts)
+        content = _joined(parts, result.details.get("header", "").encode())
+        records = _lines(b"".join(content)) if as_json else None
+        sys.stdout.buffer.writelines(content)
+        sys.stdout.flush()
         if result.kept:  # There is no output to resume it for.
             from howdah_mapreduce.runs import kill
 
@@ -133,17 +134,21 @@ def _detach(id: str, outputs: Sequence[str], as_json: bool, **options: Any) -> N
     sys.exit(0)
 
 
-def _print(parts: list[str]) -> None:
+def _joined(parts: list[str], header: bytes) -> Iterator[bytes]:
+    """Yield the parts as one file, with one header."""
+    if parts and parts[0].endswith(".parquet"):
+        raise HowdahError("Parquet can't be printed. Run again with -o FOLDER.")
+    has_header = False
     for part in parts:
         with open(part, "rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
-    sys.stdout.flush()
+            if (start := file.read(len(header))) != header or not has_header:
+                has_header = has_header or start == header
+                yield start
+            yield from iter(partial(file.read, 1 << 20), b"")
 
 
-def _lines(parts: list[str]) -> Iterator[str]:
-    for part in parts:
-        with open(part, encoding="utf-8", errors="backslashreplace") as file:
-            yield from (line.removesuffix("\n") for line in file)
+def _lines(content: bytes) -> list[str]:
+    return content.decode(errors="backslashreplace").split("\n")[:-1]
 
 
 def _closing_lines(result: Result, outputs: Sequence[str]) -> Iterator[str]:

@@ -59,6 +59,8 @@ class OutputFormat:
 
     suffix = ""
     libraries: tuple[str, ...] = ()
+    header = b""
+    """What it wrote before its records. A run that prints its parts shows that once."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.file = file

@@ -121,7 +121,8 @@ class CsvOutput(LineOutput):
         names = self._columns.names
         # Quoting any likely delimiter leaves a reader in no doubt about the real one.
         quoted = (_quote(n) if self._needs_quotes(n) or _is_unclear(n) else n for n in names)
-        return encode_text(self._delimiter.join(quoted) + "\n", names) if names else b""
+        self.header = encode_text(self._delimiter.join(quoted) + "\n", names) if names else b""
+        return self.header
 
 
 class TsvOutput(CsvOutput):

@@ -42,6 +42,7 @@ class Task:
 
     phase: str
     job: MapReduceJob
+    _writer: OutputFormat | None = None
 
     def __init__(self, runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site) -> None:
         self.runtime = runtime
@@ -89,6 +90,7 @@ class Task:
                 started,
                 time.time(),
                 self.bytes_read,
+                self._writer.header if self._writer else b"",
             )
         except (KeyboardInterrupt, TaskFailure):
             raise
@@ -167,7 +169,8 @@ class Task:
         else:
             stem = f"{STEPS_FOLDER}/{self.stage.step}/{stem}"
             part = self._parts.open(stem, StepOutput, {}, None)
-        return self._open_files.enter_context(part)
+        self._writer = self._open_files.enter_context(part)
+        return self._writer
 
     def _open_part(
         self, stem: str, format: str, options: Mapping[str, Any], compression: str | None

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from howdah import hookspecs
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, missing_package
 from howdah.plugins import Plugins
 from howdah.version import __version__
 
@@ -48,6 +48,8 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(INTERRUPTED)
+        except ModuleNotFoundError as error:  # Extras are imported only when they are used.
+            raise missing_package(error) from error
 
 
 def _unavailable(name: str, error: HowdahError) -> click.Command:
