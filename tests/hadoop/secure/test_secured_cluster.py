@@ -197,6 +197,11 @@ def test_the_local_engines_workers_use_the_ticket(hdfs, folder, run, howdah):
     assert output_of(hdfs, folder) == [*COUNTS, "d\t1"]
 
 
+def test_the_cluster_passes_its_checks(secured, howdah):
+    done = howdah("cluster", "check", "clusters/secured")
+    assert f"on YARN as {USER}" in done.stdout + done.stderr
+
+
 def test_the_cluster_says_who_the_user_is(secured, monkeypatch):
     monkeypatch.setenv("HADOOP_USER_NAME", "hdfs")
     assert secured.client().user == USER
