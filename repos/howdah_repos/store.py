@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +19,7 @@ from howdah_repos.remote import Remote
 
 _TREE_ENTRY = re.compile(rb"0*([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 _PINNED = "refs/pinned"
+_ID_LINE_BYTES = 41
 _MOST_PACKS = 16
 
 
@@ -79,11 +81,21 @@ class Store:
             if part not in folders:
                 raise unknown("folder", part, folders, f"the path {path!r} of {location}")
             folders = self._folders(folders[part])
+        folders = {name: tree for name, tree in folders.items() if not name.startswith(".")}
+        trees = self._contents(folders.values(), None)
+        found = {
+            module: (mode, id)
+            for module, tree in zip(folders, trees, strict=True)
+            for mode, name, id in _entries_of(tree)
+            if name == MANIFEST and mode not in (FOLDER, SUBMODULE)
+        }
+        manifests = self._contents((id for _, id in found.values()), MAX_TOML_BYTES + 1)
         return {
-            os.fsencode(module).decode(errors="replace"): (tree, self._manifest(mode, id))
-            for module, tree in folders.items()
-            for mode, name, id in self._entries(tree)
-            if name == MANIFEST and mode not in (FOLDER, SUBMODULE) and not module.startswith(".")
+            os.fsencode(module).decode(errors="replace"): (
+                folders[module],
+                None if mode == LINK else manifest,
+            )
+            for (module, (mode, _)), manifest in zip(found.items(), manifests, strict=True)
         }
 
     def files(self, module: str, tree: str) -> list[File]:
@@ -140,17 +152,20 @@ class Store:
         return {name: id for mode, name, id in self._entries(tree) if mode == FOLDER}
 
     def _entries(self, tree: str) -> Iterator[tuple[str, str, str]]:
-        for mode, name, id in _TREE_ENTRY.findall(self._git.get_object_data(tree)[3]):
-            yield mode.decode(), os.fsdecode(name), id.hex()
+        return _entries_of(self._git.get_object_data(tree)[3])
 
-    def _manifest(self, mode: str, blob: str) -> bytes | None:
-        if mode == LINK:
-            return None
-        content = b""
-        for chunk in self._chunks(blob):  # To the end, since the next object shares the pipe.
-            if len(content) <= MAX_TOML_BYTES:
-                content += chunk
-        return content
+    def _contents(self, ids: Iterable[str], limit: int | None) -> Iterator[bytes]:
+        """Read many objects, each up to a limit. Asking one by one would wait for each."""
+        with tempfile.TemporaryFile() as wanted:
+            count = wanted.write("".join(f"{id}\n" for id in ids).encode()) // _ID_LINE_BYTES
+            wanted.seek(0)
+            running = self._git.cat_file(batch=True, buffer=True, istream=wanted, as_process=True)
+            with running.proc as reader:
+                for _ in range(count):
+                    size = int(reader.stdout.readline().split()[2])
+                    yield (content := reader.stdout.read(min(size, limit or size)))
+                    for left in range(size + 1 - len(content), 0, -CHUNK):  # And a line end.
+                        reader.stdout.read(min(left, CHUNK))
 
     def _header(self, id: str) -> tuple[str, int]:
         _, kind, size = self._git.get_object_header(id)
@@ -160,3 +175,8 @@ class Store:
         stream = self._git.stream_object_data(blob)[3]
         while chunk := stream.read(CHUNK):
             yield chunk
+
+
+def _entries_of(tree: bytes) -> Iterator[tuple[str, str, str]]:
+    for mode, name, id in _TREE_ENTRY.findall(tree):
+        yield mode.decode(), os.fsdecode(name), id.hex()
