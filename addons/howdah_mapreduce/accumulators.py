@@ -69,14 +69,14 @@ class Minimum(Accumulator[Any]):
     """The least value, or None if none was added."""
 
     def __init__(self) -> None:
-        super().__init__(None, lambda a, b: b if a is None else a if b is None else min(a, b))
+        super().__init__(None, lambda a, b: _extreme(min, a, b))
 
 
 class Maximum(Accumulator[Any]):
     """The greatest value, or None if none was added."""
 
     def __init__(self) -> None:
-        super().__init__(None, lambda a, b: b if a is None else a if b is None else max(a, b))
+        super().__init__(None, lambda a, b: _extreme(max, a, b))
 
 
 class Counters(Accumulator[Any]):
@@ -95,6 +95,12 @@ class Counters(Accumulator[Any]):
     def entries(self) -> Iterator[tuple[str, Any]]:
         for label, amount in sorted(self.value.copy().items()):
             yield f"{self.name}.{label}", amount
+
+
+def _extreme(choose: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+    if b != b:
+        raise DataError("NaN is neither least nor greatest. Add only other values.")
+    return b if a is None else a if b is None else choose(a, b)
 
 
 def _add_by_label(sums: dict[str, float], more: Mapping[str, float]) -> dict[str, float]:

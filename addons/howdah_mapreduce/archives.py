@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -76,7 +77,24 @@ def cluster_settings(locked: LockedModule, root: Path) -> set[Path]:
             site = root / component
             private |= {manifest := root / "module.toml", manifest.resolve()}
             private |= {site, *(path.resolve() for path in [site, *site.rglob("*")])}
+            private |= _included(site, root)
     return private
+
+
+def _included(site: Path, root: Path) -> set[Path]:
+    """Find the files of a module that site files include, which is where keys are often kept."""
+    found: set[Path] = set()
+    pending = list(site.rglob("*.xml"))
+    while pending:
+        file = pending.pop()
+        hrefs = re.findall(
+            rb"href\s*=\s*['\"]([^'\"\0]+)", file.read_bytes() if file.is_file() else b""
+        )
+        for href in map(os.fsdecode, hrefs):
+            targets = {(base / href).resolve() for base in (site, file.parent)} - found
+            pending += [target for target in targets if target.is_relative_to(root)]
+            found |= targets
+    return {target for target in found if target.is_file()}
 
 
 def side_archive(link: str, path: Path) -> Archive:

@@ -87,7 +87,10 @@ def resolve_job(runtime: Runtime, id: str) -> Lock:
 
 def find_cluster(runtime: Runtime, id: str) -> Any:
     """Build what `--on` names."""
-    component = runtime.component(id)
+    try:
+        component = runtime.component(id)
+    except HowdahError as error:
+        raise HowdahError(f"{error}\nA sandbox is a component only while it is up.") from None
     cluster = runtime.lookup(id) if component.type.endswith(".configuration") else None
     if not hasattr(cluster, "engine"):
         raise HowdahError(f"--on needs a cluster's configuration, but {id} is a {component.type}.")

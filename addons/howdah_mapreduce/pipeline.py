@@ -58,7 +58,12 @@ class Pipeline:
             for name, parameter in parameters(step.job).items():
                 if name in step.defaults:
                     parameter = parameter._replace(default=parameter.parse(step.defaults[name]))
-                if name not in step.fixed and (name not in found or parameter.default is REQUIRED):
+                if name in step.fixed:
+                    continue
+                first = found.setdefault(name, parameter)
+                if (first.kind, first.is_list) != (parameter.kind, parameter.is_list):
+                    raise HowdahError(f"Two steps give the parameter {name} two types. Rename one.")
+                if parameter.default is REQUIRED:
                     found[name] = parameter
         return found
 

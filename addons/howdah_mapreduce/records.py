@@ -11,6 +11,7 @@ import fcntl
 import json
 import os
 import pickle
+import re
 import shutil
 import tempfile
 import time
@@ -32,7 +33,11 @@ HIDDEN = "[hidden]"
 KEPT_DAYS = 7
 
 _PATTERNS_RECORDED = 100
-_CREDENTIALS = ("passw", "passphrase", "secret", "credential", "api_key", "apikey", "access_key")
+# Narrower than for a cluster's properties, since a job's parameter `key` is seldom a secret.
+_CREDENTIAL = (
+    r"secret|passw|passphrase|credential|token$|(^|_)(pass|pwd)$"
+    r"|(access|account|api|encryption|master|private|session)_?key"
+)
 
 
 class Claim:
@@ -212,7 +217,7 @@ def without_credentials(value: Any, name: str = "") -> Any:
         return [without_credentials(item, name) for item in value]
     if not isinstance(value, str) or not value or value.startswith(("env:", "file:")):
         return value
-    if name.endswith("token") or any(word in name for word in _CREDENTIALS):
+    if re.search(_CREDENTIAL, name):
         return HIDDEN
     if "=" in value or "@" in value:  # Most runs have no such text, and are spared the patterns.
         from howdah_mapreduce.sensitive import SECRET_VALUE

@@ -14,6 +14,8 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import quote, quote_plus
 
@@ -28,6 +30,7 @@ MASK = "[secret]"
 MAX_BYTES = 1 << 20
 
 _SECONDS_FOR_CHILDREN = 2  # One that the job has left running keeps the filter's pipe open.
+_SHORTEST_CUT = 4
 _SHORTEST_LINE = 8  # Of a secret of several lines. Shorter ones, such as "{", give nothing away.
 
 
@@ -103,7 +106,10 @@ class Mask:
             return [self.hide(item) for item in value]
         if not isinstance(value, str):
             return value
-        return re.sub(r"\S+(?=\.\.\.$)", self._hide_cut, self._pattern.sub(MASK, value), flags=re.M)
+        text = self._pattern.sub(MASK, value)
+        for spelling in (it for it in self._spellings if len(it) >= _SHORTEST_LINE):
+            text = _hide_cut(text, spelling)
+        return text
 
     def hide_in(self, file: Path) -> None:
         """Rewrite a log, for what was printed between tasks, or comes from the cluster."""
@@ -136,13 +142,15 @@ class Mask:
                 file.write(os.fsencode(self._pattern.sub(MASK, os.fsdecode(line))))
                 file.flush()
 
-    def _hide_cut(self, match: re.Match[str]) -> str:
-        """A report shortens long records, and may cut through a secret."""
-        text = match[0]
-        for start in range(max(0, len(text) - 400), len(text) - 3):
-            if any(spelling.startswith(text[start:]) for spelling in self._spellings):
-                return text[:start] + MASK
-        return text
+
+def _hide_cut(text: str, spelling: str) -> str:
+    """Hide the start of a secret, which is what remains where a message shortens a value."""
+    for length in range(_SHORTEST_CUT, _SHORTEST_LINE):
+        text = text.replace(f"{spelling[:length]}...", f"{MASK}...")
+    first, *others = text.split(spelling[:_SHORTEST_LINE])
+    rest = spelling[_SHORTEST_LINE:]
+    shared = [sum(takewhile(bool, map(eq, other, rest))) for other in others]
+    return MASK.join([first, *(other[n:] for other, n in zip(others, shared, strict=True))])
 
 
 def store(files: Files, path: str, values: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ SECRET_NAME = re.compile(
     r"secret|passw(or)?d|passphrase|credential|oauth"
     r"|(access|account|api|encryption|master|private|session)[._-]?key"
     r"|(token|username)$|(^|[._-])(pass|pwd|key|zk\.auth|zookeeper\.auth)$"
-    r"|^fs\.(azure\.sas|gs\.(auth|encryption|proxy)|s3a\.encryption)\."
+    r"|^(spark\.hadoop\.)?fs\.(azure\.sas|gs\.(auth|encryption|proxy)|s3a\.encryption)\."
     rf"|^{re.escape(SITE_PATTERNS_KEY)}$",
     re.IGNORECASE,
 )

@@ -95,4 +95,4 @@ def _properties(table: Mapping[str, Any], where: str, above: str = "") -> Iterat
 
 
 def _is_secret(key: str, value: str) -> bool:
-    return bool(SECRET_NAME.search(key.removeprefix("spark.hadoop.")) or SECRET_VALUE.search(value))
+    return bool(SECRET_NAME.search(key) or SECRET_VALUE.search(value))

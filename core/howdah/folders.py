@@ -1,6 +1,7 @@
 """The per-user cache and state folders, which only their owner may enter."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from howdah.errors import HowdahError
@@ -17,13 +18,15 @@ def state_dir(area: str = "") -> Path:
 
 
 def _private(variable: str, default: str, area: str) -> Path:
-    if not (location := os.environ.get(variable)):
+    if not (location := (chosen := os.environ.get(variable))):
         import platformdirs
 
         location = getattr(platformdirs, default)("howdah")
     root = Path(location).expanduser().absolute()
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if chosen and not _claim(root, variable):
+            (root := root / variable.lower().replace("_", "-")).mkdir(mode=0o700, exist_ok=True)
         status = root.stat()
         if status.st_uid != os.geteuid():
             raise PermissionError("it belongs to another user")
@@ -35,3 +38,12 @@ def _private(variable: str, default: str, area: str) -> Path:
             f"Can't use {root} ({error}). Set {variable} to a folder of your own."
         ) from error
     return root / area
+
+
+def _claim(folder: Path, purpose: str) -> bool:
+    """Mark an empty folder as ours. One that holds anything else must never be pruned."""
+    mark = folder / ".howdah"  # A link, since that appears at once with its content.
+    if not mark.is_symlink() and not os.listdir(folder):
+        with suppress(FileExistsError):
+            mark.symlink_to(purpose)
+    return mark.is_symlink() and os.readlink(mark) == purpose

@@ -3,7 +3,6 @@
 import os
 import shlex
 from contextlib import contextmanager
-from pathlib import Path
 from unittest import mock
 
 from howdah.folders import cache_dir
@@ -56,10 +55,9 @@ class Hadoop:
 @contextmanager
 def sandbox(bench, **options):
     """Yield a running `Hadoop`, which only this benchmark's commands can see by name."""
-    cache = Path(bench.env["HOWDAH_CACHE"])
-    cache.mkdir(exist_ok=True)
-    (cache / "jars").symlink_to(cache_dir("jars"))  # So that they are downloaded only once.
+    jars = cache_dir("jars")
     with mock.patch.dict(os.environ, bench.env, clear=True):
+        (cache_dir() / "jars").symlink_to(jars)  # So that they are downloaded only once.
         control = Sandbox()
         try:
             yield Hadoop(bench, control.up(**options))

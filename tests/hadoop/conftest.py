@@ -14,6 +14,7 @@ from howdah_hadoop.versions import DEFAULT_LINE, built_in_lines
 
 # Taken before any test moves the cache, so that jars are fetched once for each machine.
 USER_CACHE = cache_dir()
+_USERS_CHOICE = os.environ.get("HOWDAH_CACHE", "")
 _SHARED = pytest.StashKey()
 
 
@@ -46,7 +47,7 @@ def running_sandbox(state, line=DEFAULT_LINE, name="hadoop", **options):
     """Keep a sandbox up under the state folder `state`. The options are those of `Sandbox.up`."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOWDAH_STATE", str(state))
-        patch.setenv("HOWDAH_CACHE", str(USER_CACHE))
+        patch.setenv("HOWDAH_CACHE", _USERS_CHOICE)
         control = Sandbox(name)
         cluster = control.up(built_in_lines()[line], **options)
     try:

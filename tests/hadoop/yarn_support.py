@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 import pytest
 import requests
 
+from howdah.folders import cache_dir
 from howdah_hadoop.cluster import HadoopCluster
 from howdah_hadoop.sitefiles import read_site_files
 from howdah_hadoop.yarn.rest import listed
@@ -110,8 +111,6 @@ def eventually(condition, seconds=180):
 @contextmanager
 def surroundings(sandbox, folder):
     """Do what the fixtures `isolation` and `sandbox` do, for a fixture of a wider scope."""
-    (folder / "cache").mkdir(mode=0o700)
-    (folder / "cache" / "jars").symlink_to(USER_CACHE / "jars")
     (folder / "work").mkdir()
     with pytest.MonkeyPatch.context() as patch:
         for name in [
@@ -119,6 +118,7 @@ def surroundings(sandbox, folder):
         ]:
             patch.delenv(name)
         patch.setenv("HOWDAH_CACHE", str(folder / "cache"))
+        (cache_dir() / "jars").symlink_to(USER_CACHE / "jars")
         patch.setenv("HOWDAH_STATE", str(sandbox.state))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.chdir(folder / "work")

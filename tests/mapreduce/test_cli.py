@@ -152,3 +152,49 @@ def test_printed_csv_has_one_header_and_every_row(howdah, job, record, printed):
     write(".", {"in": "1\n1\n1\n"})
 
     assert howdah("run", "m/job", "-i", "in", "--split-size", 1).stdout == printed
+
+
+def test_compressed_records_are_printed_plain(howdah, job):
+    job("class Job(MapReduceJob): compression = 'gzip'")
+    write(".", {"in": "a\nb\n"})
+
+    assert howdah("run", "m/job", "-i", "in").stdout == "a\nb\n"
+
+
+def test_a_cache_or_state_among_other_files_leaves_them_alone(howdah, job):
+    job("class Job(MapReduceJob): pass")
+    theirs = {"project/.git/HEAD": "a", "code/app/main.py": "b", "claims/2026.pdf": "c"}
+    shared = write("scratch", theirs).absolute()
+    env = {"HOWDAH_CACHE": shared, "HOWDAH_STATE": shared}
+
+    howdah("run", "m/job", "-i", "m/job.py", env=env)
+    howdah("cache", "prune", "--days", 0, env=env)
+    howdah("runs", "prune", "--days", 0, env=env)
+
+    assert {name: (shared / name).read_text() for name in theirs} == theirs
+
+
+def test_secrets_stay_out_of_skipped_records_cut_messages_and_kept_code(howdah, job):
+    source = """
+        class Job(MapReduceJob):
+            token: Secret
+            db_pass: str
+            fold = sum
+
+            def map(self, line):
+                if line == "skip":
+                    raise BadRecord(f"Not found: {self.token.reveal()}")
+                yield "https://example.com/" + "a" * 40 + self.token.reveal()
+    """
+    job(source, '[components.prod]\ntype = "hadoop.configuration"\n')
+    token = "t0ken-0123456789abcdefghijklmnopqrstuvwxyz"
+    site = '<configuration><xi:include href="../keys.xml"/></configuration>'
+    write(".", {"skip": "skip\n", "cut": "a\n", "m/prod/core-site.xml": site, "m/keys.xml": token})
+    run = ["run", "m/job", "-p", "token=env:T", "-p", f"db_pass={token}", "--skip-bad", 1]
+
+    howdah(*run, "-i", "skip", "-o", "out", env={"T": token})
+    failed = howdah(*run, "-i", "cut", env={"T": token}, status=1)
+
+    assert "aaa[secret]" in failed.stderr
+    files = [*Path("out").rglob("*"), *Path(os.environ["HOWDAH_STATE"]).rglob("*")]
+    assert [file for file in files if file.is_file() and b"t0ken-0" in file.read_bytes()] == []

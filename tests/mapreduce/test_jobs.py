@@ -21,6 +21,7 @@ from howdah_mapreduce import (
     JoinJob,
     MapReduceJob,
     Maximum,
+    Minimum,
     Output,
     Step,
     broadcast,
@@ -409,3 +410,31 @@ def test_a_broadcast_can_be_yielded(run_job):
     job = make(table=table, map=lambda self, record: [self.table], output_format="jsonl")
 
     assert run_job(job, [""]).records == [{"a": 1}]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"fold": max},
+        {"reduce": total, "sort_values": True},
+        {"reduce": total, "sort_by": lambda self, value: (value, 1)},
+        {"least": Minimum(), "map": lambda self, value: self.least.add(value)},
+    ],
+)
+def test_nan_has_no_place_in_an_order(run_job, shape):
+    job = make(**{"map": lambda self, value: [("k", value)], **shape})
+
+    with pytest.raises(DataError, match="NaN"):
+        run_job(job, [1.0, 3.0, float("nan"), 9.0])
+
+
+def test_a_pair_from_the_end_of_a_joins_map_is_refused(run_job):
+    with pytest.raises(DataError, match="no side"):
+        run_job(make(Sides, finish_map=lambda self: [(1, 2)]), {"left": [], "right": []})
+
+
+def test_steps_that_share_a_parameter_agree_on_its_type(run_job):
+    steps = [make(__annotations__={"code": kind}) for kind in (float, int)]
+
+    with pytest.raises(HowdahError, match="two types"):
+        run_job(make(steps=steps), [], code="3")

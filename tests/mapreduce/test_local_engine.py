@@ -307,3 +307,46 @@ def test_a_relative_default_path_starts_at_the_module(job, run):
     write(".", {"m/side": "in the module", "side": "outside"})
 
     assert run() == ["in the module"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("light", [1, 2, 3])
+def test_memory_holds_when_light_and_heavy_values_take_turns(job, light):
+    job(f"""
+        from dataclasses import dataclass
+
+        @dataclass(slots=True)
+        class Page:
+            text: str
+
+        class Job(MapReduceJob):
+            peak = Maximum()
+            reduce = lambda self, key, values: None
+
+            def map(self, line):
+                for n in range(3000):
+                    yield from [("count", 1)] * {light}
+                    yield n, Page(f"{{n:020000}}")
+
+            def finish_reduce(self):
+                status = open("/proc/self/status").read().split()
+                self.peak.add(int(status[status.index("VmHWM:") + 1]) / 1024)
+    """)
+    write(".", {"in": "a\n"})
+
+    result = submit("m/job", "in", output="out", memory="40M", workers=1).wait()
+
+    assert 10 < result.counters["peak"] < 40
+
+
+def test_sampling_stays_out_of_the_users_folder(job, run):
+    job("""
+        class Job(MapReduceJob):
+            ordered = True
+            setup_map = lambda self: open("notes", "w").close()
+            map = lambda self, line: [(line, 1)]
+    """)
+    write(".", {"notes": "mine"})
+
+    assert run(reducers=2) == ["a\t1"]
+    assert Path("notes").read_text() == "mine"

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any, NoReturn
 
 import click
@@ -136,15 +135,19 @@ def _detach(id: str, outputs: Sequence[str], as_json: bool, **options: Any) -> N
 
 def _joined(parts: list[str], header: bytes) -> Iterator[bytes]:
     """Yield the parts as one file, with one header."""
-    if parts and parts[0].endswith(".parquet"):
+    from howdah_mapreduce.formats.compression import contents
+
+    if parts and ".parquet" in os.path.basename(parts[0]):
         raise HowdahError("Parquet can't be printed. Run again with -o FOLDER.")
     has_header = False
     for part in parts:
         with open(part, "rb") as file:
-            if (start := file.read(len(header))) != header or not has_header:
-                has_header = has_header or start == header
-                yield start
-            yield from iter(partial(file.read, 1 << 20), b"")
+            blocks, start = contents(file, part), b""
+            while len(start) < len(header) and (block := next(blocks, None)) is not None:
+                start += block
+            yield start.removeprefix(header) if has_header else start
+            has_header = has_header or start.startswith(header)
+            yield from blocks
 
 
 def _lines(content: bytes) -> list[str]:

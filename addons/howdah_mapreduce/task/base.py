@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.importer import load
-from howdah_mapreduce.accumulators import Accumulator
+from howdah_mapreduce.accumulators import Accumulator, Counters
 from howdah_mapreduce.declarations import Output, declared
 from howdah_mapreduce.errors import NO_RECORD, DataError, TransientError
 from howdah_mapreduce.formats import OutputFormat
@@ -125,6 +125,11 @@ class Task:
         for name, value in vars(self.job).items():
             if isinstance(value, Accumulator) and not value.name:
                 raise DataError(f"self.{name} would never be reported. Declare it in the class.")
+        for share in self._accumulators.values() if self._mask else ():
+            if isinstance(share, Counters):  # Totals are stored between steps.
+                labels, share.value = share.value, {}
+                for label, amount in labels.items():
+                    Counters.add(share, self._hide(label), amount)
         return {name: share.value for name, share in self._accumulators.items()}
 
     def _load_secrets(self) -> dict[str, Secret]:

@@ -15,7 +15,7 @@ from itertools import islice
 from typing import Any
 
 from howdah_mapreduce.errors import DataError
-from howdah_mapreduce.task.keys import is_plain, note_spelling, order_key, sort
+from howdah_mapreduce.task.keys import is_plain, note_spelling, order_key, refuse_nan, sort
 from howdah_mapreduce.task.routing import Route
 from howdah_mapreduce.task.values import ATOMS, encode, snapshot, weigh
 
@@ -34,14 +34,20 @@ class Collector:
 
     def __init__(self) -> None:
         self._stride = 1
+        self._strides = 0
+        self._weight = 0
 
     def collect(self, pairs: Iterable[Any]) -> None:
         """Take pairs as job code yields them."""
         pairs = iter(pairs)
         while last := self._take(islice(pairs, self._stride)):
-            weight = weigh(last)
+            # A job may yield light and heavy pairs by turns. So strides vary, and weight lingers.
+            self._weight = weight = max(weigh(last), self._weight * 15 // 16)
             self._make_room(self._stride, weight)
-            self._stride = max(1, min(self._stride * 2, _LONGEST_STRIDE, _STRIDE_BYTES // weight))
+            self._strides += 1
+            longest = min(self._stride + 1 + self._stride // 2, _LONGEST_STRIDE)
+            stride = min(longest, _STRIDE_BYTES // weight)
+            self._stride = max(1, stride - self._strides % 3 * (stride > 3))
 
     def close(self) -> None:
         """Pass on all that is held."""
@@ -320,6 +326,8 @@ def as_pair(pair: Any) -> Pair:
 
 def fold_values(fold: Callable[[Any], Any], key: Any, values: Any) -> Any:
     """Fold one key's values, or say whose can't be."""
+    if fold is not sum:
+        refuse_nan(values)
     try:
         return fold(values)
     except TypeError as error:

@@ -14,7 +14,14 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from howdah_mapreduce.errors import DataError
-from howdah_mapreduce.task.keys import best_spelling, is_plain, note_spelling, order_key, sort
+from howdah_mapreduce.task.keys import (
+    best_spelling,
+    is_plain,
+    note_spelling,
+    order_key,
+    refuse_nan,
+    sort,
+)
 from howdah_mapreduce.task.stored import Chunk, Store, Stored, chunked
 from howdah_mapreduce.task.values import decode, weigh
 
@@ -30,6 +37,13 @@ class ValueOrder(NamedTuple):
 
     key: Callable[[Any], Any] | None
     reverse: bool
+
+    def check(self, values: list[Any]) -> None:
+        """Refuse a NaN where it would decide the order."""
+        leading = [self.key(value) for value in values] if self.key else values
+        if leading and type(leading[0]) is tuple:
+            leading = [value[0] if type(value) is tuple and value else value for value in leading]
+        refuse_nan(leading)
 
     def sort_natively(self, groups: Iterable[list[Any]]) -> bool:
         """Sort many groups without a Python call for each. Tell whether that could be done."""
@@ -131,9 +145,10 @@ class Grouper:
         keys = [load.spellings.get(key, key) for key in table] if load.spellings else list(table)
         sort(keys, reverse=self._descending)
         groups = map(table.pop, keys)
-        order = self._order
-        if order and not order.sort_natively(table.values()):
-            return keys, (order.sort(values) for values in groups)
+        if order := self._order:
+            order.check(load.values)
+            if not order.sort_natively(table.values()):
+                return keys, (order.sort(values) for values in groups)
         return keys, groups
 
     def _merge(self, runs: list[Stored]) -> Iterator[tuple[Any, Sequence[Any]]]:

@@ -5,6 +5,7 @@ A key is *plain* if no other plain key equals it: `1`, but not `1.0` or `True`. 
 """
 
 from collections.abc import Callable, Iterable
+from math import isnan
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -91,6 +92,12 @@ def sort(
         items.sort(key=key, reverse=reverse)
     except TypeError:
         items.sort(key=(lambda item: order_key(key(item))) if key else order_key, reverse=reverse)
+
+
+def refuse_nan(values: Iterable[Any]) -> None:
+    """Raise if values that are to be compared hold a NaN, which has no place in any order."""
+    if any(map(isnan, filter(float.__instancecheck__, values))):
+        raise DataError("NaN can't be sorted or compared. Leave it out, or use None.")
 
 
 def _rank(kind: type) -> int:

@@ -70,7 +70,10 @@ class MapTask(Task):
                 records = chain.from_iterable(batches)
                 take(chain.from_iterable(map(self._map_function(name), records)))
         self._range, self.bytes_read = None, self.done
-        take(iter(yielding(job.finish_map)()))
+        last = iter(yielding(job.finish_map)())
+        if isinstance(job, JoinJob) and list(islice(last, 1)):
+            raise DataError("What finish_map yields has no side in a join. Use an earlier step.")
+        take(last)
         if collector:
             collector.close()
 
@@ -172,7 +175,7 @@ class MapTask(Task):
             self._skipped_file = self._open_files.enter_context(part)
         place, record = self._locate(error)
         entry = {"file": self.job.input_name, "place": place, "cause": str(error)}
-        self._skipped_file.write([{**entry, "record": _as_text(record)}])
+        self._skipped_file.write([self._hide({**entry, "record": _as_text(record)})])
 
     def _locate(self, error: BaseException) -> tuple[str, Any]:
         place, record = (

@@ -51,7 +51,8 @@ def weigh(value: Any, depth: int = _WEIGHED_DEPTH) -> int:
     elif isinstance(value, tuple | list | set | frozenset):
         items = value
     else:
-        return size + weigh(getattr(value, "__dict__", None), depth - 1)
+        slots = (getattr(value, name, None) for name in getattr(value, "__slots__", ()))
+        return size + weigh([getattr(value, "__dict__", None), *slots], depth - 1)
     sample = [weigh(item, depth - 1) for item in islice(items, _WEIGHED_ITEMS)]
     return size + (sum(sample) * len(items) // len(sample) if sample else 0)
 
