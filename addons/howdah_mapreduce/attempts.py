@@ -120,13 +120,18 @@ def _exception_line(report: str) -> str:
 
 def keep_files(stage: Stage, attempts: Iterable[tuple[TaskResult, str]]) -> None:
     """Move the files of the attempts that count from their folders, and remove all the rest."""
-    system = stage.files[stage.output]
     for result, folder in attempts:
-        for name in result.files:
-            if "/" in name:
-                system.make_folder(f"{stage.output}/{name.rpartition('/')[0]}")
-            system.rename(f"{folder}/{name}", f"{stage.output}/{name}")
-    system.remove(attempts_folder(stage))
+        move_files(stage, result, folder)
+    stage.files[stage.output].remove(attempts_folder(stage))
+
+
+def move_files(stage: Stage, result: TaskResult, folder: str) -> None:
+    """Move one task's files from a folder to the stage's output."""
+    system = stage.files[stage.output]
+    for name in result.files:
+        if "/" in name:
+            system.make_folder(f"{stage.output}/{name.rpartition('/')[0]}")
+        system.rename(f"{folder}/{name}", f"{stage.output}/{name}")
 
 
 def log_tail(log: str) -> str:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import io
+import os
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from howdah.embedded import EmbeddedRuntime
@@ -110,8 +111,8 @@ def sample(runtime: EmbeddedRuntime, stage: Stage, splits: Sequence[Split], site
     """Return the boundaries for an ordered stage."""
     from howdah_mapreduce.task.sampler import Sampler
 
-    with chdir(site.scratch):  # Like any task, and never in the user's folder.
-        return Sampler(runtime, stage, 0, site).boundaries(splits)
+    os.chdir(site.scratch)  # Like any task, it must not run in the user's folder.
+    return Sampler(runtime, stage, 0, site).boundaries(splits)
 
 
 def total(runtime: EmbeddedRuntime, shares: Sequence[bytes]) -> tuple[bytes, dict[str, Any]]:

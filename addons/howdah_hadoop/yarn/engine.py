@@ -25,6 +25,7 @@ from howdah_hadoop.yarn.settings import TIMEOUT
 from howdah_hadoop.yarn.splits import MapInput
 from howdah_hadoop.yarn.store import PARALLEL_CALLS
 from howdah_hadoop.yarn.watch import UnfitNode, Watch, save_log
+from howdah_mapreduce.attempts import move_files
 from howdah_mapreduce.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progress
 from howdah_mapreduce.options import DEFAULT_MEMORY
 from howdah_mapreduce.work import Split, Stage, TaskResult
@@ -81,8 +82,7 @@ class YarnEngine(Engine):
         while True:
             tried.append(platform)
             try:
-                self._run_job(stage, splits, platform, report)
-                return self._collect(stage, splits)
+                return self._run_job(stage, splits, platform, report)
             except UnfitNode as unfit:
                 platform = deployment.reported_platform(str(unfit), connection.cluster)
             if platform in tried:
@@ -102,7 +102,7 @@ class YarnEngine(Engine):
         with suppress(UnfitNode, FileNotFoundError):
             with streaming.owning(application, connection):
                 self._follow(application, stage, splits, failures, report)
-            return self._collect(stage, splits)
+            return self._collect(stage, splits, failures)
         return None
 
     @classmethod
@@ -130,7 +130,7 @@ class YarnEngine(Engine):
         splits: Sequence[Split],
         platform: Platform,
         report: Callable[[Progress], None],
-    ) -> None:
+    ) -> list[TaskResult]:
         context = self.context
         self._hdfs.make_folder(failures := f"{self._folder()}/failures-{os.urandom(4).hex()}")
         job = self._job(stage, splits, platform, failures)
@@ -142,8 +142,9 @@ class YarnEngine(Engine):
                 log.info("Submitted %s: %s", application.id, application.tracking_url)
                 self._follow(application, stage, splits, failures, report)
         except UnfitNode:
-            stage.files[stage.output].remove(f"{stage.output}/_temporary")
+            stage.files[stage.output].remove(job.output)
             raise
+        return self._collect(stage, splits, failures)
 
     def _follow(
         self,
@@ -189,7 +190,7 @@ class YarnEngine(Engine):
             script=LAUNCHER,
             inputs=inputs,
             reducers=stage.reducers,
-            output=stage.output,
+            output=_job_output(stage, failures),
             jar=load.jar,
             resources=load.resources,
             files={messages.ORDERS: pickle.dumps(orders, 5)},
@@ -224,12 +225,12 @@ class YarnEngine(Engine):
                 properties[f"mapreduce.job.running.{phase}.limit"] = str(workers)
         return properties
 
-    def _collect(self, stage: Stage, splits: Sequence[Split]) -> list[TaskResult]:
-        """Read what the tasks committed beside their files, and take it out of the output."""
-        hdfs, folder = stage.files[stage.output], f"{stage.output}/{messages.OUTCOMES}"
+    def _collect(self, stage: Stage, splits: Sequence[Split], failures: str) -> list[TaskResult]:
+        """Read what the tasks committed beside their files, and move those to the output."""
+        hdfs, folder = stage.files[stage.output], _job_output(stage, failures)
 
         def read(phase: str, number: int) -> Outcome:
-            with hdfs.open(f"{folder}/{phase[0]}-{number}") as content:
+            with hdfs.open(f"{folder}/{messages.OUTCOMES}/{phase[0]}-{number}") as content:
                 outcome: Outcome = pickle.load(content)
             save_log(self.context, stage, f"{phase}-{number:05}", outcome.log)
             return outcome._replace(log=b"")
@@ -237,6 +238,7 @@ class YarnEngine(Engine):
         phases = ["map"] * len(splits) + ["reduce"] * stage.reducers
         with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
             outcomes = list(pool.map(read, phases, [*range(len(splits)), *range(stage.reducers)]))
+            list(pool.map(lambda outcome: move_files(stage, outcome.result, folder), outcomes))
         hdfs.remove(folder)
         self._note_locality(splits, outcomes)
         return [outcome.result._replace(host=outcome.host) for outcome in outcomes]
@@ -248,6 +250,15 @@ class YarnEngine(Engine):
             details = self.context.details
             details["maps"] = details.get("maps", 0) + len(placed)
             details["data_local_maps"] = details.get("data_local_maps", 0) + sum(placed)
+
+
+def _job_output(stage: Stage, failures: str) -> str:
+    """Return a folder for one job alone.
+
+    A master deletes `_temporary` in it once more, seconds after it has reported success. In a
+    shared folder that would take the next job's files.
+    """
+    return f"{stage.output}/_job-{failures.rpartition('-')[2]}"
 
 
 def _line(split: Split) -> bytes:

@@ -49,7 +49,7 @@ class Attempt:
         self._number = int(number)
         self._attempt = int(tries) % 1000 + 1  # Each application master starts a new thousand.
         # Java may garble the output folder's name on its way into the environment.
-        self._uncommitted = "/".join(_property("mapreduce.task.output.dir").split("/")[-4:])
+        self._uncommitted = "/".join(_property("mapreduce.task.output.dir").split("/")[-5:])
 
     def run(self) -> NoReturn:
         # Only `_exit` is sure to end the process, whatever threads job code has started.
