@@ -25,7 +25,7 @@ def _private(variable: str, default: str, area: str) -> Path:
     root = Path(location).expanduser().absolute()
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if chosen and not _claim(root, variable):
+        if not _claim(root, variable) and chosen:  # The default is marked too, as it may be moved.
             (root := root / variable.lower().replace("_", "-")).mkdir(mode=0o700, exist_ok=True)
         status = root.stat()
         if status.st_uid != os.geteuid():

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howdah import HowdahError
+from howdah.folders import state_dir
 from howdah_mapreduce import runs, submit
 from howdah_mapreduce.filesystem import Entry
 from howdah_mapreduce.inputs import InputFile, summarise
@@ -55,7 +56,7 @@ def test_a_record_describes_its_run(howdah, job):
 
 def test_a_record_of_format_1_opens_and_reruns(howdah):
     """The files in format-1 are as a release wrote them, and must never be changed."""
-    shutil.copytree(FROZEN, state(""))
+    shutil.copytree(FROZEN, state_dir(), dirs_exist_ok=True)
     write(".", {"in": "b a b\n"})
     record = runs.find(FROZEN_ID)
     record.facts["folder"] = os.getcwd()
@@ -83,7 +84,7 @@ def test_a_record_of_format_1_opens_and_reruns(howdah):
     ],
 )
 def test_a_record_that_cannot_be_read_is_refused_and_hides_no_other(howdah, content, message):
-    shutil.copytree(FROZEN, state(""))
+    shutil.copytree(FROZEN, state_dir(), dirs_exist_ok=True)
     write(state("runs"), {"20990101-000000-ffffff/run.json": content})
 
     assert message in howdah("status", "2099", status=2).stderr

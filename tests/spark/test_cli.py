@@ -196,7 +196,8 @@ def test_a_speculated_task_counts_once_on_a_standalone_cluster(howdah, tmp_path_
         declare(master)
         summary = json.loads(howdah(*RUN, "--split-size", 2, "--json", *properties(conf)).stdout)
 
-        assert not psutil.pid_exists(*marks("held"))
+        # A first attempt that starts slowly is overtaken before it gets to leave its mark.
+        assert not any(map(psutil.pid_exists, marks("held")))
     assert summary["counters"] == {"seen": 2}
     assert lines("out")[2:] == ["b", "attempt 2"]
-    assert sorted(os.listdir()) == ["held", "in", "jobs", "out"]
+    assert set(os.listdir()) - {"held"} == {"in", "jobs", "out"}
