@@ -1,6 +1,7 @@
 """`howdah list` on a Git repository of 1,000 modules, against one of 10: medians of 11 rounds.
 
-A cold run starts with an empty cache, and so includes the fetch.
+A cold run starts with an empty cache, and so includes the fetch. The repository is packed, as a
+server keeps it.
 """
 
 import re
@@ -29,6 +30,7 @@ def _repository(bench, size):
     repository.commit(
         {f"m{n}/{name}": f"# {n}\n{text}" for n in range(size) for name, text in sample.items()}
     )
+    repository.git("repack", "-adq")
     return repository.url
 
 
