@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from howdah.errors import HowdahError
 from howdah_hadoop.security import UNSECURED, Security
-from howdah_mapreduce.filesystem import Entry, Extent
+from howdah_mapreduce.storage.filesystem import Entry, Extent
 
 if TYPE_CHECKING:
     from howdah_hadoop.webhdfs import WebHdfs

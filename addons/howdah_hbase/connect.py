@@ -12,7 +12,7 @@ from howdah_hadoop.connect import candidates
 from howdah_hbase.client import admin
 from howdah_hbase.client.session import Access
 from howdah_hbase.store import SCHEME, Store, brief_session
-from howdah_mapreduce.tables import Table
+from howdah_mapreduce.storage.tables import Table
 
 if TYPE_CHECKING:
     from howdah.runtime import Runtime

@@ -19,7 +19,7 @@ from howdah_hbase.rows import Row, Text, Time, as_bytes, as_millis, printable
 from howdah_hbase.store import LIBRARIES, brief_session, require_families
 from howdah_mapreduce.formats import Batch
 from howdah_mapreduce.formats.base import check_option
-from howdah_mapreduce.tables import Shard, Table, TableInput
+from howdah_mapreduce.storage.tables import Shard, Table, TableInput
 
 _UNCOUNTED_BYTES = 1 << 18  # Servers report whole megabytes.
 

@@ -12,7 +12,7 @@ from howdah_hbase.store import LIBRARIES, require_families
 from howdah_mapreduce.formats import OutputFormat
 from howdah_mapreduce.formats.base import check_option
 from howdah_mapreduce.formats.text import TextOutput
-from howdah_mapreduce.tables import Table, TableOutput
+from howdah_mapreduce.storage.tables import Table, TableOutput
 
 
 class HBaseOutput(TableOutput):

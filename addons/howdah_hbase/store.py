@@ -10,7 +10,7 @@ from howdah.errors import HowdahError, unknown
 from howdah_hbase.client.session import Access, Session
 from howdah_hbase.rows import printable
 from howdah_mapreduce.errors import TransientError
-from howdah_mapreduce.tables import Table
+from howdah_mapreduce.storage.tables import Table
 
 SCHEME = "hbase"
 LIBRARIES = ("kazoo",)

@@ -16,7 +16,7 @@ from howdah_hbase.client.rpc import Refused
 from howdah_hbase.client.session import Session
 from howdah_hbase.rows import Delete
 from howdah_mapreduce.formats import OutputFormat
-from howdah_mapreduce.tables import Table
+from howdah_mapreduce.storage.tables import Table
 
 _BATCH_BYTES = 2 << 20
 _BATCH_ROWS = 5000  # Region servers warn of more.

@@ -5,16 +5,16 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from howdah_mapreduce.accumulators import Accumulator, Counter, Counters, Maximum, Minimum
-from howdah_mapreduce.declarations import Output, broadcast, named_input
 from howdah_mapreduce.errors import BadRecord, DataError, JobFailed, TransientError
-from howdah_mapreduce.job import CountJob, MapReduceJob, Step
-from howdah_mapreduce.join import JoinJob
+from howdah_mapreduce.jobs.accumulators import Accumulator, Counter, Counters, Maximum, Minimum
+from howdah_mapreduce.jobs.declarations import Output, broadcast, named_input
+from howdah_mapreduce.jobs.job import CountJob, MapReduceJob, Step
+from howdah_mapreduce.jobs.join import JoinJob
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.api import submit
-    from howdah_mapreduce.run import Result, Run
-    from howdah_mapreduce.secret import Secret
+    from howdah_mapreduce.jobs.secret import Secret
+    from howdah_mapreduce.submitter.api import submit
+    from howdah_mapreduce.submitter.run import Result, Run
 
 __all__ = [
     "Accumulator",
@@ -40,7 +40,12 @@ __all__ = [
 ]
 
 # Tasks import this package too, and must not pay for what they don't use.
-_LAZY = {"Result": "run", "Run": "run", "Secret": "secret", "submit": "api"}
+_LAZY = {
+    "Result": "submitter.run",
+    "Run": "submitter.run",
+    "Secret": "jobs.secret",
+    "submit": "submitter.api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,10 +11,10 @@ from howdah.errors import HowdahError
 from howdah.lock import Lock
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
-from howdah_mapreduce.files import Files, root_of
+from howdah_mapreduce.engines.workers import WorkerDied, Workers
 from howdah_mapreduce.options import Options, parse_size
-from howdah_mapreduce.planner import Offers
-from howdah_mapreduce.workers import WorkerDied, Workers
+from howdah_mapreduce.planning.planner import Offers
+from howdah_mapreduce.storage.files import Files, root_of
 
 
 class RunDefaults(msgspec.Struct, kw_only=True):
@@ -46,7 +46,7 @@ class JobType(ComponentType):
         return settings
 
     def build(self, component: Component, runtime: Runtime) -> object:
-        from howdah_mapreduce.pipeline import find_job
+        from howdah_mapreduce.jobs.pipeline import find_job
 
         self.defaults(component)
         return find_job(runtime.boot(component.id), component.id).job
@@ -140,9 +140,9 @@ def offers(runtime: Runtime) -> Offers:
 
 
 def ask_planner(workers: Workers, question: str, *arguments: Any, log: str) -> Any:
-    """Call a function of `howdah_mapreduce.planner` in a worker."""
+    """Call a function of `howdah_mapreduce.planning.planner` in a worker."""
     try:
-        return workers.call(f"{__package__}.planner:{question}", *arguments, log=log)
+        return workers.call(f"{__package__}.planning.planner:{question}", *arguments, log=log)
     except WorkerDied as death:
         raise HowdahError(
             f"The job could not be planned: {death}. Look for code that ends or crashes Python."

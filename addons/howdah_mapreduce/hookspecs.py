@@ -8,12 +8,12 @@ from howdah.hookspecs import hookspec
 
 @hookspec
 def howdah_engines() -> Mapping[str, str]:
-    """Offer subclasses of `howdah_mapreduce.engine.Engine`."""
+    """Offer subclasses of `howdah_mapreduce.engines.engine.Engine`."""
 
 
 @hookspec
 def howdah_file_systems() -> Mapping[str, str]:
-    """Offer, by URL scheme, functions that return a `howdah_mapreduce.filesystem.FileSystem`."""
+    """Offer, by URL scheme, functions that return a `storage.filesystem.FileSystem`."""
 
 
 @hookspec
@@ -28,4 +28,4 @@ def howdah_output_formats() -> Mapping[str, str]:
 
 @hookspec
 def howdah_table_stores() -> Mapping[str, str]:
-    """Offer, by scheme, functions that return a `howdah_mapreduce.tables.Table`."""
+    """Offer, by scheme, functions that return a `howdah_mapreduce.storage.tables.Table`."""

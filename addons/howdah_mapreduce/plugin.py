@@ -31,7 +31,7 @@ def howdah_engines() -> dict[str, str]:
 
 @hookimpl
 def howdah_file_systems() -> dict[str, str]:
-    return {"file": "howdah_mapreduce.localfs:connect"}
+    return {"file": "howdah_mapreduce.storage.localfs:connect"}
 
 
 @hookimpl

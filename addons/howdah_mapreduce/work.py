@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.files import Files
-    from howdah_mapreduce.tables import Table
+    from howdah_mapreduce.storage.files import Files
+    from howdah_mapreduce.storage.tables import Table
 
 STEPS_FOLDER = "_steps"
 SKIPPED_FOLDER = "_skipped"

@@ -12,9 +12,9 @@ from pyspark import SparkContext
 
 from howdah.lock import Lock
 from howdah.packages import Platform
-from howdah_mapreduce import archives
-from howdah_mapreduce.archives import Archive
-from howdah_mapreduce.engine import Context
+from howdah_mapreduce.engines import archives
+from howdah_mapreduce.engines.archives import Archive
+from howdah_mapreduce.engines.engine import Context
 from howdah_mapreduce.work import Stage
 from howdah_spark.node import messages
 

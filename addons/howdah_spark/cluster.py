@@ -10,8 +10,8 @@ import msgspec
 
 from howdah.component import Component, ComponentType
 from howdah.errors import HowdahError
-from howdah_mapreduce.files import root_of
 from howdah_mapreduce.sensitive import SECRET_NAME, SECRET_VALUE
+from howdah_mapreduce.storage.files import root_of
 
 if TYPE_CHECKING:
     from howdah.runtime import Runtime

@@ -22,10 +22,10 @@ except ImportError:
 
 from howdah.packages import Platform
 from howdah.runtime import Runtime
-from howdah_mapreduce.attempts import keep_files
-from howdah_mapreduce.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progress
+from howdah_mapreduce.engines.attempts import keep_files
+from howdah_mapreduce.engines.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progress
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.files import Files, root_of
+from howdah_mapreduce.storage.files import Files, root_of
 from howdah_mapreduce.work import Split, Stage, TaskResult
 from howdah_spark import cargo
 from howdah_spark.calls import answers, said

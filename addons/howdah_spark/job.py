@@ -13,7 +13,7 @@ from uuid import uuid4
 from py4j.protocol import Py4JError
 from pyspark import RDD
 
-from howdah_mapreduce.engine import Context, Killed
+from howdah_mapreduce.engines.engine import Context, Killed
 from howdah_spark.calls import in_background
 
 _POLL_SECONDS = 0.05

@@ -19,7 +19,7 @@ from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.engine import Killed
+from howdah_mapreduce.engines.engine import Killed
 from howdah_spark.calls import in_background, said, without_traces
 from howdah_spark.cluster import SparkCluster
 

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from howdah_mapreduce.attempts import Tally
-from howdah_mapreduce.engine import Context, Progress
+from howdah_mapreduce.engines.attempts import Tally
+from howdah_mapreduce.engines.engine import Context, Progress
 from howdah_mapreduce.work import Split, Stage
 from howdah_spark.node import messages
 from howdah_spark.node.messages import News

@@ -11,9 +11,9 @@ from howdah.packages import Platform
 from howdah_hadoop.yarn.cargo import Cargo
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.store import name_of
-from howdah_mapreduce.archives import Archive
-from howdah_mapreduce.engine import Context
-from howdah_mapreduce.files import Files
+from howdah_mapreduce.engines.archives import Archive
+from howdah_mapreduce.engines.engine import Context
+from howdah_mapreduce.storage.files import Files
 from howdah_mapreduce.work import Stage
 from tests.hadoop.yarn_support import cluster_module, hdfs_of, job_module, lines_of, run_job
 from tests.support import write

@@ -19,8 +19,8 @@ from howdah.packages import Platform
 from howdah_hadoop.hdfs import Hdfs
 from howdah_hadoop.yarn.engine import LAUNCHER
 from howdah_hadoop.yarn.node import messages
-from howdah_mapreduce.archives import runtime_archive
-from howdah_mapreduce.files import Files
+from howdah_mapreduce.engines.archives import runtime_archive
+from howdah_mapreduce.storage.files import Files
 from howdah_mapreduce.work import Split, Stage
 from tests.support import write
 

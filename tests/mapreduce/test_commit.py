@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from howdah import HowdahError
-from howdah_mapreduce.commit import OutputFolder
-from howdah_mapreduce.files import Files
-from howdah_mapreduce.localfs import LocalFileSystem
+from howdah_mapreduce.storage.files import Files
+from howdah_mapreduce.storage.localfs import LocalFileSystem
+from howdah_mapreduce.submitter.commit import OutputFolder
 from tests.support import write
 
 FILES = Files(lambda path: LocalFileSystem())

@@ -1,6 +1,6 @@
 import pytest
 
-from howdah_mapreduce.localfs import LocalFileSystem
+from howdah_mapreduce.storage.localfs import LocalFileSystem
 from tests.mapreduce.filesystem_contract import FileSystemContract
 
 

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from howdah import HowdahError
-from howdah_mapreduce.files import Files
-from howdah_mapreduce.filesystem import Entry, Extent
-from howdah_mapreduce.inputs import InputFile, assign, find_files
-from howdah_mapreduce.localfs import LocalFileSystem
 from howdah_mapreduce.options import Options
-from howdah_mapreduce.splits import Source, plan_splits
+from howdah_mapreduce.planning.inputs import InputFile, assign, find_files
+from howdah_mapreduce.planning.splits import Source, plan_splits
+from howdah_mapreduce.storage.files import Files
+from howdah_mapreduce.storage.filesystem import Entry, Extent
+from howdah_mapreduce.storage.localfs import LocalFileSystem
 from tests.support import write
 
 

@@ -150,7 +150,7 @@ def test_a_lost_run_keeps_its_steps_but_not_its_temporary_files(howdah):
 DYING = """
 import os, sys
 from howdah.cli import main
-from howdah_mapreduce.localfs import LocalFileSystem
+from howdah_mapreduce.storage.localfs import LocalFileSystem
 rename, moment = LocalFileSystem.rename, sys.argv.pop(1)
 def dying(self, source, target):
     if moment == "before" and source.endswith("/out"):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pyspark.serializers import NoOpSerializer
 
 from howdah import HowdahError, Runtime
-from howdah_mapreduce.archives import module_archive
+from howdah_mapreduce.engines.archives import module_archive
 from howdah_spark.node import records
 from howdah_spark.node.messages import Outcome
 from tests.support import write

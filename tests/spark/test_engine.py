@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from howdah import HowdahError, Runtime
-from howdah_mapreduce import JobFailed, archives, submit
+from howdah_mapreduce import JobFailed, submit
+from howdah_mapreduce.engines import archives
 from howdah_spark import engine
 from tests.repos.package_index import index  # noqa: F401
 from tests.spark.support import lines, marks, until, write_job

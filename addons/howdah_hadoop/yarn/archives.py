@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.archives import Archive, file_digest
+from howdah_mapreduce.engines.archives import Archive, file_digest
 
 _UNPACKED_BY_YARN = (".tar.gz", ".tgz", ".tar", ".zip")
 

@@ -13,8 +13,8 @@ from howdah_hadoop.yarn import deployment
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.master import Resource
 from howdah_hadoop.yarn.node import messages
-from howdah_mapreduce import archives
-from howdah_mapreduce.engine import Context
+from howdah_mapreduce.engines import archives
+from howdah_mapreduce.engines.engine import Context
 from howdah_mapreduce.work import Stage
 
 

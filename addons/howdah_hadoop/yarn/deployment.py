@@ -15,7 +15,7 @@ from howdah_hadoop.yarn import archives
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.master import Resource
 from howdah_hadoop.yarn.node import messages
-from howdah_mapreduce.archives import Archive, packages_archive, runtime_archive
+from howdah_mapreduce.engines.archives import Archive, packages_archive, runtime_archive
 
 _OLDEST_PYTHON = (3, 11)
 

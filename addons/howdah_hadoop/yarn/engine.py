@@ -25,14 +25,14 @@ from howdah_hadoop.yarn.settings import TIMEOUT
 from howdah_hadoop.yarn.splits import MapInput
 from howdah_hadoop.yarn.store import PARALLEL_CALLS
 from howdah_hadoop.yarn.watch import UnfitNode, Watch, save_log
-from howdah_mapreduce.attempts import move_files
-from howdah_mapreduce.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progress
+from howdah_mapreduce.engines.attempts import move_files
+from howdah_mapreduce.engines.engine import MAX_ATTEMPTS, Context, Engine, Killed, Progress
 from howdah_mapreduce.options import DEFAULT_MEMORY
 from howdah_mapreduce.work import Split, Stage, TaskResult
 
 if TYPE_CHECKING:
     from howdah.runtime import Runtime
-    from howdah_mapreduce.files import Files
+    from howdah_mapreduce.storage.files import Files
 
 LAUNCHER = f"{messages.RUNTIME}/howdah_hadoop/yarn/node/launch.sh"
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from howdah.errors import HowdahError
 from howdah_hadoop.cluster import HadoopCluster
 from howdah_hadoop.hdfs import Status
-from howdah_mapreduce.archives import Archive
+from howdah_mapreduce.engines.archives import Archive
 
 FOLDER_KEY = "howdah.folder"
 PARALLEL_CALLS = 8

@@ -15,7 +15,7 @@ from howdah_hadoop.yarn.diagnosis import explain_failure, failed_task, is_attemp
 from howdah_hadoop.yarn.node import messages
 from howdah_hadoop.yarn.node.messages import Failure
 from howdah_hadoop.yarn.store import name_of
-from howdah_mapreduce.engine import Context, Killed, Progress
+from howdah_mapreduce.engines.engine import Context, Killed, Progress
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.work import Stage
 

@@ -13,7 +13,7 @@ from howdah_mapreduce import runs
 from howdah_mapreduce.cli.history import run_argument
 from howdah_mapreduce.cli.progress import follow, show, show_messages
 from howdah_mapreduce.cli.run import assignments, conclude
-from howdah_mapreduce.run import Run
+from howdah_mapreduce.submitter.run import Run
 
 Command = Callable[..., None]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from howdah_mapreduce.engine import Progress
-from howdah_mapreduce.run import Result, Run
+from howdah_mapreduce.engines.engine import Progress
+from howdah_mapreduce.submitter.run import Result, Run
 
 _TICK_SECONDS = 0.1
 _QUIET_SECONDS = 0.4  # A run that ends sooner needs no progress.

@@ -11,10 +11,10 @@ import click
 from howdah.cli.options import component_ids, echo_json, json_option, runtime_options
 from howdah.errors import HowdahError
 from howdah.runtime import Runtime
-from howdah_mapreduce.api import submit
 from howdah_mapreduce.cli.progress import follow, show_messages
-from howdah_mapreduce.records import KEPT_DAYS, Claim
-from howdah_mapreduce.run import Result
+from howdah_mapreduce.submitter.api import submit
+from howdah_mapreduce.submitter.records import KEPT_DAYS, Claim
+from howdah_mapreduce.submitter.run import Result
 
 _EXIT_STATUS = {"succeeded": 0, "failed": 1, "killed": 130}
 _COUNTERS_SHOWN = 40

@@ -8,16 +8,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.attempts import (
+from howdah_mapreduce.engines.attempts import (
     Tally,
     attempt_name,
     attempts_folder,
     keep_files,
     retry_warning,
 )
-from howdah_mapreduce.engine import Context, Engine, Progress
+from howdah_mapreduce.engines.engine import Context, Engine, Progress
+from howdah_mapreduce.engines.workers import Worker, WorkerDied
 from howdah_mapreduce.work import Site, Split, Stage, TaskFailure, TaskResult
-from howdah_mapreduce.workers import Worker, WorkerDied
 
 _log = logging.getLogger("howdah")
 

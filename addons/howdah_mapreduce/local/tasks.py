@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from howdah.embedded import EmbeddedRuntime
+from howdah_mapreduce.engines.worker_main import watch
 from howdah_mapreduce.task.base import Task
 from howdah_mapreduce.task.mapper import MapTask
 from howdah_mapreduce.task.reducer import ReduceTask
 from howdah_mapreduce.work import Site, Split, Stage, TaskFailure, TaskResult
-from howdah_mapreduce.worker_main import watch
 
 BLOCKS = "blocks"
 

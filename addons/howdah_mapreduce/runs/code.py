@@ -16,9 +16,9 @@ from howdah.lock import Layout, Lock, LockedModule
 from howdah.manifest import MANIFEST, parse_manifest
 from howdah.packages import Need, Platform
 from howdah.runtime import Runtime
-from howdah_mapreduce.archives import cluster_settings
-from howdah_mapreduce.records import HIDDEN
+from howdah_mapreduce.engines.archives import cluster_settings
 from howdah_mapreduce.runs.record import Record
+from howdah_mapreduce.submitter.records import HIDDEN
 
 
 def keep(module: LockedModule, folder: str) -> None:

@@ -13,19 +13,19 @@ from typing import Any
 from howdah.errors import HowdahError
 from howdah.runtime import Runtime
 from howdah.version import __version__
-from howdah_mapreduce.api import Paths, arguments
-from howdah_mapreduce.engine import Progress
-from howdah_mapreduce.inputs import summarise
+from howdah_mapreduce.engines.engine import Progress
+from howdah_mapreduce.engines.workers import Workers
 from howdah_mapreduce.options import parse_size
-from howdah_mapreduce.records import CHECKPOINT, STOP, Checkpoint, Claim, RunRecord
-from howdah_mapreduce.run import Run
+from howdah_mapreduce.planning.inputs import summarise
 from howdah_mapreduce.runs import leftovers
 from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, find
 from howdah_mapreduce.runs.replay import input_changes, request_of
 from howdah_mapreduce.runs.wording import count
-from howdah_mapreduce.submission import Request, Submission
-from howdah_mapreduce.workers import Workers
+from howdah_mapreduce.submitter.api import Paths, arguments
+from howdah_mapreduce.submitter.records import CHECKPOINT, STOP, Checkpoint, Claim, RunRecord
+from howdah_mapreduce.submitter.run import Run
+from howdah_mapreduce.submitter.submission import Request, Submission
 
 _PAUSE_SECONDS = 0.1
 _CLAIM_SECONDS = 3

@@ -14,9 +14,9 @@ from typing import Any
 
 from howdah.errors import HowdahError
 from howdah.runtime import Runtime
-from howdah_mapreduce.api import submit
-from howdah_mapreduce.records import LOGS
 from howdah_mapreduce.runs.record import Record, find
+from howdah_mapreduce.submitter.api import submit
+from howdah_mapreduce.submitter.records import LOGS
 
 _BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import main; main()"
 

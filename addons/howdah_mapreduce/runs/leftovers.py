@@ -12,11 +12,11 @@ from howdah.errors import HowdahError
 from howdah.folders import state_dir
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
-from howdah_mapreduce.commit import OutputFolder
 from howdah_mapreduce.component import file_systems, find_cluster
-from howdah_mapreduce.records import CHECKPOINT, KEPT_DAYS, RECORD, Claim, RunRecord
 from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, history
+from howdah_mapreduce.submitter.commit import OutputFolder
+from howdah_mapreduce.submitter.records import CHECKPOINT, KEPT_DAYS, RECORD, Claim, RunRecord
 
 MOST_SHELVES = 5
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 from statistics import median
 from typing import Any
 
-from howdah_mapreduce.attempts import log_tail
+from howdah_mapreduce.engines.attempts import log_tail
 from howdah_mapreduce.runs import charts
 from howdah_mapreduce.runs.markup import Markup, table, tag
 from howdah_mapreduce.runs.record import Record, Task, find

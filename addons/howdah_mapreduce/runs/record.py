@@ -13,9 +13,9 @@ from typing import Any, Literal, NamedTuple
 from howdah.errors import HowdahError
 from howdah.folders import state_dir
 from howdah.lock import Lock, LockedModule
-from howdah_mapreduce.attempts import attempt_of
-from howdah_mapreduce.engine import Progress
-from howdah_mapreduce.records import (
+from howdah_mapreduce.engines.attempts import attempt_of
+from howdah_mapreduce.engines.engine import Progress
+from howdah_mapreduce.submitter.records import (
     CHECKPOINT,
     INPUTS,
     LOGS,
@@ -24,7 +24,7 @@ from howdah_mapreduce.records import (
     RECORD_FORMAT,
     TASKS,
 )
-from howdah_mapreduce.run import Result
+from howdah_mapreduce.submitter.run import Result
 
 Status = Literal["running", "succeeded", "failed", "killed", "lost"]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from howdah.errors import HowdahError
 from howdah_mapreduce.options import Options
-from howdah_mapreduce.records import HIDDEN
 from howdah_mapreduce.runs.record import Record
-from howdah_mapreduce.submission import Request
+from howdah_mapreduce.submitter.records import HIDDEN
+from howdah_mapreduce.submitter.submission import Request
 
 _CHANGES_NAMED = 5
 
@@ -43,7 +43,7 @@ def request_of(
 
 
 def input_changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> str | None:
-    """Say how two of `howdah_mapreduce.inputs.summarise`'s descriptions differ, if they do."""
+    """Say how two of `planning.inputs.summarise`'s descriptions differ, if they do."""
     if then["fingerprint"] == now["fingerprint"]:
         return None
     totals = "{files:,} files of {bytes:,} bytes"

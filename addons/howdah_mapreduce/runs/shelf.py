@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.files import Files, root_of
-from howdah_mapreduce.records import Checkpoint
+from howdah_mapreduce.storage.files import Files, root_of
+from howdah_mapreduce.submitter.records import Checkpoint
 
 
 def put(files: Files, state: Checkpoint, places: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from howdah.embedded import EmbeddedRuntime
 from howdah_mapreduce.errors import DataError
-from howdah_mapreduce.job import TaskInfo
+from howdah_mapreduce.jobs.job import TaskInfo
 from howdah_mapreduce.streaming.process import Lines, Process
 from howdah_mapreduce.streaming.stderr import Reported, Stderr
 from howdah_mapreduce.task.failure import explain

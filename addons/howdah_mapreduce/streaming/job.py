@@ -11,7 +11,7 @@ from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError
 from howdah_mapreduce.formats.base import BLOCK_BYTES
 from howdah_mapreduce.formats.text import TextOutput
-from howdah_mapreduce.job import MapReduceJob
+from howdah_mapreduce.jobs.job import MapReduceJob
 from howdah_mapreduce.streaming.command import Command, Workplace
 from howdah_mapreduce.streaming.process import Lines
 from howdah_mapreduce.streaming.spec import Spec, read_spec

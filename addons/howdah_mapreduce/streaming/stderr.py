@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from howdah_mapreduce.accumulators import Counters
+from howdah_mapreduce.jobs.accumulators import Counters
 
 _COUNTER = re.compile(r"reporter:counter:([^,]*),(.*),\s*([-+]?[0-9]{1,19})\s*")
 _STATUS = "reporter:status:"

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.importer import load
-from howdah_mapreduce.accumulators import Accumulator, Counters
-from howdah_mapreduce.declarations import Output, declared
 from howdah_mapreduce.errors import NO_RECORD, DataError, TransientError
 from howdah_mapreduce.formats import OutputFormat
-from howdah_mapreduce.job import MapReduceJob, TaskInfo, several
-from howdah_mapreduce.pipeline import Pipeline
-from howdah_mapreduce.shape import is_generator, shape_of
+from howdah_mapreduce.jobs.accumulators import Accumulator, Counters
+from howdah_mapreduce.jobs.declarations import Output, declared
+from howdah_mapreduce.jobs.job import MapReduceJob, TaskInfo, several
+from howdah_mapreduce.jobs.pipeline import Pipeline
+from howdah_mapreduce.jobs.shape import is_generator, shape_of
 from howdah_mapreduce.task.between import StepOutput
 from howdah_mapreduce.task.broadcasts import keeper
 from howdah_mapreduce.task.failure import excerpt, explain
@@ -30,8 +30,8 @@ from howdah_mapreduce.task.values import decode_stream
 from howdah_mapreduce.work import STEPS_FOLDER, Site, Stage, Status, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.secret import Mask, Secret
-    from howdah_mapreduce.tables import TableOutput
+    from howdah_mapreduce.jobs.secret import Mask, Secret
+    from howdah_mapreduce.storage.tables import TableOutput
 
 _INTERPRETER_BYTES = 32 << 20
 _LIVE_COUNTERS = 50
@@ -133,7 +133,7 @@ class Task:
         return {name: share.value for name, share in self._accumulators.items()}
 
     def _load_secrets(self) -> dict[str, Secret]:
-        from howdah_mapreduce import secret
+        from howdah_mapreduce.jobs import secret
 
         secrets = secret.load(self.stage.files, self.stage.secrets)
         self._mask = secret.Mask(found.reveal() for found in secrets.values())

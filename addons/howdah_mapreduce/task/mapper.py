@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, cast
 from howdah.importer import load
 from howdah_mapreduce.errors import NO_RECORD, BadRecord, DataError
 from howdah_mapreduce.formats import Batch, InputFormat, OutputFormat, Piece
-from howdah_mapreduce.job import CountJob, several
-from howdah_mapreduce.join import JoinJob
-from howdah_mapreduce.shape import overrides
+from howdah_mapreduce.jobs.job import CountJob, several
+from howdah_mapreduce.jobs.join import JoinJob
+from howdah_mapreduce.jobs.shape import overrides
 from howdah_mapreduce.task.base import Task, yielding
 from howdah_mapreduce.task.between import StepInput
 from howdah_mapreduce.task.collect import (
@@ -34,7 +34,7 @@ from howdah_mapreduce.task.skipping import Effects
 from howdah_mapreduce.work import SKIPPED_FOLDER, Range, Split, TaskResult
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.tables import TableInput
+    from howdah_mapreduce.storage.tables import TableInput
 
 MapFunction = Callable[[Any], Iterable[Any]]
 

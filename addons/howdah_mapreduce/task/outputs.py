@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 from howdah_mapreduce.errors import NO_RECORD, DataError
-from howdah_mapreduce.files import Files, root_of
 from howdah_mapreduce.formats import OutputFormat
+from howdah_mapreduce.storage.files import Files, root_of
 from howdah_mapreduce.task.stored import Chunk, Store
 from howdah_mapreduce.task.values import snapshot, weigh
 from howdah_mapreduce.work import Site

@@ -8,8 +8,8 @@ from typing import Any
 from zlib import crc32
 
 from howdah_mapreduce.errors import DataError
-from howdah_mapreduce.job import MapReduceJob
-from howdah_mapreduce.shape import Shape
+from howdah_mapreduce.jobs.job import MapReduceJob
+from howdah_mapreduce.jobs.shape import Shape
 from howdah_mapreduce.task.keys import order_key, sort, stable_hash
 from howdah_mapreduce.work import Stage
 

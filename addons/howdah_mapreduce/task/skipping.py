@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from howdah_mapreduce.accumulators import Accumulator
-from howdah_mapreduce.declarations import Output, declared
-from howdah_mapreduce.job import MapReduceJob
+from howdah_mapreduce.jobs.accumulators import Accumulator
+from howdah_mapreduce.jobs.declarations import Output, declared
+from howdah_mapreduce.jobs.job import MapReduceJob
 from howdah_mapreduce.task.values import snapshot
 
 

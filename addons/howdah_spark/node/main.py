@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from howdah_mapreduce.workers import Workers
+from howdah_mapreduce.engines.workers import Workers
 
 
 class Request(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from howdah_mapreduce.attempts import attempts_folder
+from howdah_mapreduce.engines.attempts import attempts_folder
 
 if TYPE_CHECKING:
     from howdah.errors import HowdahError

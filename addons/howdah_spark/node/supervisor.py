@@ -17,11 +17,11 @@ from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError
 from howdah.lock import Layout
 from howdah.packages import Platform
-from howdah_mapreduce.attempts import attempt_name, attempts_folder, retry_warning
-from howdah_mapreduce.engine import Killed
-from howdah_mapreduce.nodes import fits, read_log
+from howdah_mapreduce.engines.attempts import attempt_name, attempts_folder, retry_warning
+from howdah_mapreduce.engines.engine import Killed
+from howdah_mapreduce.engines.nodes import fits, read_log
+from howdah_mapreduce.engines.workers import Worker, WorkerDied, Workers
 from howdah_mapreduce.work import Site, Stage, Status, TaskFailure
-from howdah_mapreduce.workers import Worker, WorkerDied, Workers
 from howdah_spark.node import messages, records
 from howdah_spark.node.messages import MapInput, News, Orders, Outcome
 

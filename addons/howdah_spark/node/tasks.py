@@ -3,11 +3,11 @@
 from zlib import crc32
 
 from howdah.embedded import EmbeddedRuntime
+from howdah_mapreduce.engines.worker_main import watch
 from howdah_mapreduce.local.tasks import enter
 from howdah_mapreduce.task.mapper import MapTask
 from howdah_mapreduce.task.reducer import ReduceTask
 from howdah_mapreduce.work import Site, Split, Stage, TaskResult
-from howdah_mapreduce.worker_main import watch
 from howdah_spark.node import records
 
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from howdah_hadoop.yarn.node.messages import JOB_COUNTERS, WORK_DONE
-from howdah_mapreduce.accumulators import Counter
-from howdah_mapreduce.declarations import declared
+from howdah_mapreduce.jobs.accumulators import Counter
+from howdah_mapreduce.jobs.declarations import declared
 from howdah_mapreduce.task.base import Task
 
 _SECONDS = 0.5

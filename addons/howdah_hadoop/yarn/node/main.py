@@ -20,7 +20,7 @@ from howdah_hadoop.yarn.node.blocks import BlockWriter, read_blocks
 from howdah_hadoop.yarn.node.heartbeat import Heartbeat
 from howdah_hadoop.yarn.node.messages import Failure, Orders, Outcome
 from howdah_hadoop.yarn.node.streams import Streams
-from howdah_mapreduce.nodes import fits
+from howdah_mapreduce.engines.nodes import fits
 from howdah_mapreduce.work import Site, Stage, TaskFailure, TaskResult
 
 _SECONDS_TO_BE_KILLED = 30

@@ -5,7 +5,7 @@ import os
 import sys
 
 from howdah_hadoop.yarn.node.messages import LOG
-from howdah_mapreduce.nodes import read_log
+from howdah_mapreduce.engines.nodes import read_log
 
 _BUFFER_BYTES = 1 << 17
 

@@ -24,7 +24,7 @@ from howdah.folders import state_dir
 from howdah_mapreduce.work import STEPS_FOLDER, Split, TaskResult
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.inputs import InputFile
+    from howdah_mapreduce.planning.inputs import InputFile
 
 RECORD_FORMAT = 1
 RECORD, INPUTS, TASKS, LOGS = "run.json", "inputs.json", "tasks.jsonl", "logs"

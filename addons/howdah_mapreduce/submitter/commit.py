@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.files import Files
+from howdah_mapreduce.storage.files import Files
 
 INVENTORY = "_howdah.json"
 INVENTORY_FORMAT = 1

@@ -24,7 +24,7 @@ from howdah.errors import HowdahError
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from howdah_mapreduce.files import Files
+    from howdah_mapreduce.storage.files import Files
 
 MASK = "[secret]"
 MAX_BYTES = 1 << 20

@@ -6,12 +6,12 @@ from math import ceil
 from typing import NamedTuple
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.engine import Engine
-from howdah_mapreduce.filesystem import Extent
+from howdah_mapreduce.engines.engine import Engine
 from howdah_mapreduce.formats.compression import is_compressed
-from howdah_mapreduce.inputs import InputFile
 from howdah_mapreduce.options import MAX_REDUCERS
-from howdah_mapreduce.planner import StepPlan
+from howdah_mapreduce.planning.inputs import InputFile
+from howdah_mapreduce.planning.planner import StepPlan
+from howdah_mapreduce.storage.filesystem import Extent
 from howdah_mapreduce.work import Range, Split
 
 MAX_SPLITS = 1_000_000

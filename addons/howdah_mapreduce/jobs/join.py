@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from howdah_mapreduce.job import MapReduceJob, several
+from howdah_mapreduce.jobs.job import MapReduceJob, several
 
 JOIN_KINDS = ("inner", "left", "outer")
 

@@ -9,10 +9,10 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from howdah_mapreduce.engine import MAX_ATTEMPTS, Progress
+from howdah_mapreduce.engines.engine import MAX_ATTEMPTS, Progress
+from howdah_mapreduce.engines.workers import WorkerDied
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.work import Stage, Status, TaskFailure, TaskResult
-from howdah_mapreduce.workers import WorkerDied
 
 _LOG_TAIL_BYTES = 2000
 

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
     from howdah.lock import Lock
     from howdah.runtime import Runtime
-    from howdah_mapreduce.attempts import Journal
-    from howdah_mapreduce.files import Files
+    from howdah_mapreduce.engines.attempts import Journal
+    from howdah_mapreduce.engines.workers import Workers
     from howdah_mapreduce.options import Options
+    from howdah_mapreduce.storage.files import Files
     from howdah_mapreduce.work import Split, Stage, TaskResult
-    from howdah_mapreduce.workers import Workers
 
 MAX_ATTEMPTS = 4
 

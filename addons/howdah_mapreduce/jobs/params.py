@@ -9,8 +9,8 @@ from enum import Enum
 from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Union, get_args, get_origin
 
 from howdah.errors import HowdahError, unknown
-from howdah_mapreduce.accumulators import Accumulator
-from howdah_mapreduce.declarations import Broadcast, Output, members
+from howdah_mapreduce.jobs.accumulators import Accumulator
+from howdah_mapreduce.jobs.declarations import Broadcast, Output, members
 
 REQUIRED: Any = ...
 
@@ -74,7 +74,7 @@ class Parameter(NamedTuple):
         if type(value) is self.scalar:
             return value
         if kind == "secret":
-            from howdah_mapreduce.secret import Source
+            from howdah_mapreduce.jobs.secret import Source
 
             return value if isinstance(value, Source) else Source(self.name, value)
         if kind == "path" or (kind == "float" and type(value) is int):
@@ -118,7 +118,7 @@ def plain(value: Any) -> Any:
 
 def _annotations(job: type) -> Iterator[tuple[str, Any]]:
     for base in reversed(job.__mro__):
-        if base.__module__ in ("howdah_mapreduce.job", "howdah_mapreduce.join"):
+        if base.__module__ in ("howdah_mapreduce.jobs.job", "howdah_mapreduce.jobs.join"):
             continue
         scope = getattr(sys.modules.get(base.__module__), "__dict__", {})
         inner = {name: value for name, value in vars(base).items() if isinstance(value, type)}

@@ -14,16 +14,18 @@ from howdah.folders import state_dir
 from howdah.packages import Platform
 from howdah.runtime import Runtime
 from howdah_mapreduce import component, hookspecs
-from howdah_mapreduce.attempts import Journal
-from howdah_mapreduce.commit import OutputFolder
 from howdah_mapreduce.component import ask_planner
-from howdah_mapreduce.driver import Driver
-from howdah_mapreduce.engine import Context, Engine
+from howdah_mapreduce.engines.attempts import Journal
+from howdah_mapreduce.engines.engine import Context, Engine
+from howdah_mapreduce.engines.workers import Workers
 from howdah_mapreduce.formats.compression import libraries
-from howdah_mapreduce.inputs import InputFile, assign, find_files, summarise
 from howdah_mapreduce.options import Options, parse_size
-from howdah_mapreduce.planner import Plan
-from howdah_mapreduce.records import (
+from howdah_mapreduce.planning.inputs import InputFile, assign, find_files, summarise
+from howdah_mapreduce.planning.planner import Plan
+from howdah_mapreduce.storage.tablenames import TableNames
+from howdah_mapreduce.submitter.commit import OutputFolder
+from howdah_mapreduce.submitter.driver import Driver
+from howdah_mapreduce.submitter.records import (
     STOP,
     TASKS,
     Checkpoint,
@@ -32,9 +34,7 @@ from howdah_mapreduce.records import (
     safe_properties,
     without_credentials,
 )
-from howdah_mapreduce.run import Execution, Run
-from howdah_mapreduce.tablenames import TableNames
-from howdah_mapreduce.workers import Workers
+from howdah_mapreduce.submitter.run import Execution, Run
 
 _log = logging.getLogger("howdah")
 
@@ -165,7 +165,7 @@ class Submission:
             self._plan = self._plan._replace(steps=[s._replace(tables=t) for s, t in steps])
 
     def _read_secrets(self) -> tuple[dict[str, str], Any]:
-        from howdah_mapreduce.secret import Mask, Source
+        from howdah_mapreduce.jobs.secret import Mask, Source
 
         sources, folder = self._plan.secrets, self._request.folder
         values = {name: Source(name, source).read(folder) for name, source in sources.items()}

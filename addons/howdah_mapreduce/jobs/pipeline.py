@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
-from howdah_mapreduce.accumulators import Accumulator
-from howdah_mapreduce.declarations import InputSpec, declared
-from howdah_mapreduce.job import MapReduceJob, Step
-from howdah_mapreduce.params import REQUIRED, Parameter, parameters
-from howdah_mapreduce.shape import check_pipeline
+from howdah_mapreduce.jobs.accumulators import Accumulator
+from howdah_mapreduce.jobs.declarations import InputSpec, declared
+from howdah_mapreduce.jobs.job import MapReduceJob, Step
+from howdah_mapreduce.jobs.params import REQUIRED, Parameter, parameters
+from howdah_mapreduce.jobs.shape import check_pipeline
 
 JOB_TYPE = "mapreduce.job"
 

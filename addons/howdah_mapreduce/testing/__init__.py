@@ -19,11 +19,11 @@ from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
 from howdah.lock import Layout, Lock, LockedModule
 from howdah.manifest import MANIFEST, parse_manifest
-from howdah_mapreduce.job import MapReduceJob
-from howdah_mapreduce.pipeline import Pipeline, find_job
-from howdah_mapreduce.secret import Secret, Source
+from howdah_mapreduce.jobs.job import MapReduceJob
+from howdah_mapreduce.jobs.pipeline import Pipeline, find_job
+from howdah_mapreduce.jobs.secret import Secret, Source
 from howdah_mapreduce.task.failure import excerpt
-from howdah_mapreduce.trial import CONDITIONS, Rehearsal, Trial
+from howdah_mapreduce.testing.trial import CONDITIONS, Rehearsal, Trial
 from howdah_mapreduce.work import TaskFailure
 
 __all__ = ["Trial", "run_job"]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, cast
 
-from howdah_mapreduce.filesystem import Entry, FileSystem
+from howdah_mapreduce.storage.filesystem import Entry, FileSystem
 
 
 class Files:

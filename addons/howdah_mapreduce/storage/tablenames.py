@@ -10,7 +10,7 @@ from howdah_mapreduce import hookspecs
 
 if TYPE_CHECKING:
     from howdah.runtime import Runtime
-    from howdah_mapreduce.tables import Table
+    from howdah_mapreduce.storage.tables import Table
 
 
 class TableNames:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.declarations import InputSpec, members, named_inputs
-from howdah_mapreduce.job import CountJob, MapReduceJob
-from howdah_mapreduce.join import JOIN_KINDS, JoinJob
-from howdah_mapreduce.params import parameters
+from howdah_mapreduce.jobs.declarations import InputSpec, members, named_inputs
+from howdah_mapreduce.jobs.job import CountJob, MapReduceJob
+from howdah_mapreduce.jobs.join import JOIN_KINDS, JoinJob
+from howdah_mapreduce.jobs.params import parameters
 
 _METHODS = ("map", "reduce", "combine", "sort_by", "partition", "keys", "join")
 _SET_BY_TASKS = ("input_name", "task", "totals")

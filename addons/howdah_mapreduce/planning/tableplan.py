@@ -9,11 +9,11 @@ from typing import Any
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
 from howdah.importer import load
-from howdah_mapreduce.declarations import InputSpec, Output, declared
-from howdah_mapreduce.job import MapReduceJob
-from howdah_mapreduce.pipeline import Pipeline
-from howdah_mapreduce.shape import shape_of
-from howdah_mapreduce.tables import Table, TableInput, TableOutput
+from howdah_mapreduce.jobs.declarations import InputSpec, Output, declared
+from howdah_mapreduce.jobs.job import MapReduceJob
+from howdah_mapreduce.jobs.pipeline import Pipeline
+from howdah_mapreduce.jobs.shape import shape_of
+from howdah_mapreduce.storage.tables import Table, TableInput, TableOutput
 from howdah_mapreduce.work import Range, Split, StepTables
 
 

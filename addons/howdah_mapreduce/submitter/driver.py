@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.commit import OutputFolder
 from howdah_mapreduce.component import ask_planner
-from howdah_mapreduce.engine import Engine, Killed, Progress
+from howdah_mapreduce.engines.engine import Engine, Killed, Progress
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.inputs import InputFile, check_unchanged
 from howdah_mapreduce.options import DEFAULT_MEMORY
-from howdah_mapreduce.planner import Plan, StepPlan
-from howdah_mapreduce.records import Checkpoint, RunRecord
-from howdah_mapreduce.splits import Source, plan_shuffle, plan_splits
+from howdah_mapreduce.planning.inputs import InputFile, check_unchanged
+from howdah_mapreduce.planning.planner import Plan, StepPlan
+from howdah_mapreduce.planning.splits import Source, plan_shuffle, plan_splits
+from howdah_mapreduce.submitter.commit import OutputFolder
+from howdah_mapreduce.submitter.records import Checkpoint, RunRecord
 from howdah_mapreduce.work import (
     SKIPPED_FOLDER,
     STEPS_FOLDER,
@@ -100,7 +100,7 @@ class Driver:
         shelf.keep_only(self._files, state.folder, state.files if is_complete else state.written)
 
     def _store_secrets(self) -> str:
-        from howdah_mapreduce import secret
+        from howdah_mapreduce.jobs import secret
 
         # Each of these is private, within the tasks' reach, and removed when the run ends.
         beside_output = self.state.folder.rpartition("/")[0]

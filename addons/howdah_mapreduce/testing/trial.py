@@ -19,12 +19,12 @@ from howdah.importer import load
 from howdah.plugins import Plugins
 from howdah_mapreduce import hookspecs
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.files import Files
 from howdah_mapreduce.formats import Batch, InputFormat, OutputFormat
-from howdah_mapreduce.localfs import LocalFileSystem
-from howdah_mapreduce.params import plain
-from howdah_mapreduce.pipeline import Pipeline
-from howdah_mapreduce.planner import StepPlan, merge_shares, plan_step
+from howdah_mapreduce.jobs.params import plain
+from howdah_mapreduce.jobs.pipeline import Pipeline
+from howdah_mapreduce.planning.planner import StepPlan, merge_shares, plan_step
+from howdah_mapreduce.storage.files import Files
+from howdah_mapreduce.storage.localfs import LocalFileSystem
 from howdah_mapreduce.task.base import Task
 from howdah_mapreduce.task.collect import Collector, Emit
 from howdah_mapreduce.task.mapper import MapTask

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from howdah.errors import HowdahError, unknown
 from howdah_mapreduce.errors import InputChanged
-from howdah_mapreduce.files import Files, root_of
-from howdah_mapreduce.filesystem import Entry
+from howdah_mapreduce.storage.files import Files, root_of
+from howdah_mapreduce.storage.filesystem import Entry
 
 _WILDCARDS = frozenset("*?[")
 _FILES_LISTED = 100

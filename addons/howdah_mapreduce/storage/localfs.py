@@ -5,7 +5,7 @@ import stat
 from typing import Any, BinaryIO
 
 from howdah.errors import HowdahError
-from howdah_mapreduce.filesystem import Entry, Extent
+from howdah_mapreduce.storage.filesystem import Entry, Extent
 
 
 class LocalFileSystem:

@@ -28,7 +28,7 @@ def main(requests: int, replies: int, lifeline: int) -> None:
         os.set_inheritable(pipe, False)  # Or a job's subprocess would hide our death.
     _thread.start_new_thread(_watch, (lifeline, replies))
     # The submitter is still resolving, so this costs the run nothing.
-    load("howdah_mapreduce.planner:plan")
+    load("howdah_mapreduce.planning.planner:plan")
     load("howdah_mapreduce.local.tasks:run_map")
     with suppress(EOFError):
         runtime = EmbeddedRuntime(*receive(requests))

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from howdah.errors import HowdahError
+from howdah_mapreduce.engines.workers import Workers
 from howdah_mapreduce.options import Options, parse_size
-from howdah_mapreduce.workers import Workers
 
 if TYPE_CHECKING:
     from howdah.runtime import Runtime
-    from howdah_mapreduce.run import Run
+    from howdah_mapreduce.submitter.run import Run
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
@@ -66,7 +66,7 @@ def submit(
         # A worker starts up on another core while this process imports the rest, and resolves.
         cleanup.callback((pool := Workers(on_terminal=debug)).close)
         from howdah.runtime import Runtime
-        from howdah_mapreduce.submission import Request, Submission
+        from howdah_mapreduce.submitter.submission import Request, Submission
 
         paths = arguments(inputs), arguments(output)
         request = Request(id, *paths, dict(params or {}), options, on, overwrite, os.getcwd())

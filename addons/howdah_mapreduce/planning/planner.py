@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
 from howdah.importer import load
-from howdah_mapreduce.declarations import Broadcast, Output, declared, named_inputs
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.job import MapReduceJob
-from howdah_mapreduce.params import REQUIRED, plain
-from howdah_mapreduce.pipeline import Pipeline
-from howdah_mapreduce.shape import check_shape, shape_of
+from howdah_mapreduce.jobs.declarations import Broadcast, Output, declared, named_inputs
+from howdah_mapreduce.jobs.job import MapReduceJob
+from howdah_mapreduce.jobs.params import REQUIRED, plain
+from howdah_mapreduce.jobs.pipeline import Pipeline
+from howdah_mapreduce.jobs.shape import check_shape, shape_of
 from howdah_mapreduce.task.failure import explain
 from howdah_mapreduce.work import Site, Split, Stage, StepTables
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.tables import Table
+    from howdah_mapreduce.storage.tables import Table
 
 
 class Offers(NamedTuple):
@@ -101,7 +101,7 @@ def tables(
     has_folder: bool,
 ) -> list[StepTables]:
     """Check a run's tables, and return those of each step."""
-    from howdah_mapreduce.tableplan import TablePlanner
+    from howdah_mapreduce.planning.tableplan import TablePlanner
 
     with _as_usage_error(runtime):
         return TablePlanner(runtime, inputs, outputs).plan(given, has_folder)

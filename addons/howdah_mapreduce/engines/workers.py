@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import howdah
 import howdah_mapreduce
-from howdah_mapreduce.engine import Killed
-from howdah_mapreduce.worker_main import receive, send
+from howdah_mapreduce.engines.engine import Killed
+from howdah_mapreduce.engines.worker_main import receive, send
 
 if TYPE_CHECKING:
     from howdah.lock import Layout, Lock
@@ -24,7 +24,7 @@ _POLL_MILLISECONDS = 50
 _BOOTSTRAP = (
     "import gc, sys; gc.set_threshold(20_000); sys.path[:] = sys.argv[4:]; "
     "pipes = sys.argv[1:4]; del sys.argv[1:];"
-    "from howdah_mapreduce.worker_main import main; main(*map(int, pipes))"
+    "from howdah_mapreduce.engines.worker_main import main; main(*map(int, pipes))"
 )
 
 

@@ -12,13 +12,19 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from howdah.errors import HowdahError
 from howdah.lock import Lock
-from howdah_mapreduce.engine import Context, Killed, Progress
+from howdah_mapreduce.engines.engine import Context, Killed, Progress
 from howdah_mapreduce.errors import InputChanged, JobFailed
-from howdah_mapreduce.records import KEPT_DAYS, PROGRESS, STOP, RunRecord, without_credentials
+from howdah_mapreduce.submitter.records import (
+    KEPT_DAYS,
+    PROGRESS,
+    STOP,
+    RunRecord,
+    without_credentials,
+)
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.driver import Driver
-    from howdah_mapreduce.secret import Mask
+    from howdah_mapreduce.jobs.secret import Mask
+    from howdah_mapreduce.submitter.driver import Driver
 
 _BEAT_SECONDS = 0.25
 
@@ -167,7 +173,7 @@ class Execution:
     def _succeeded(self, result: Result) -> Result:
         state = self._driver.state
         if profiles := [task.profile for step in state.results for task in step if task.profile]:
-            from howdah_mapreduce.profiles import summarise
+            from howdah_mapreduce.submitter.profiles import summarise
 
             result = result._replace(details={**result.details, "profile": summarise(profiles)})
         if header := max((task.header for task in state.results[-1]), default=b""):

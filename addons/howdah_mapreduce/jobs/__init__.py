@@ -1,0 +1,1 @@
+"""What job authors write against: job classes, their parameters, accumulators and steps."""

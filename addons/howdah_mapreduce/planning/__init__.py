@@ -1,0 +1,1 @@
+"""From a job and its inputs to steps, splits and reducers."""

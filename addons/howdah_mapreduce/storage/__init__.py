@@ -1,0 +1,1 @@
+"""The file systems and table stores that jobs read and write."""

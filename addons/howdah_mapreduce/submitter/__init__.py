@@ -1,0 +1,1 @@
+"""The process that starts a run, sees it through its steps, and commits it."""
