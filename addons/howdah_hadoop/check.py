@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from howdah.errors import HowdahError, unknown
+from howdah.errors import HowdahError, counted, unknown
 from howdah_hadoop import hookspecs
 from howdah_hadoop.cluster import HadoopCluster
 from howdah_hadoop.versions import Line, match_line, streaming_jar
@@ -114,7 +114,7 @@ def _yarn(subject: Subject) -> str:
     most = yarn.call("POST", "apps/new-application").json()["maximum-resource-capability"]
     settings = Settings(subject.cluster.configuration, subject.options, {})
     Containers(settings, DEFAULT_MEMORY).check(int(most["memory"]))
-    return f"{yarn.url} has {nodes} node{'s' * (nodes > 1)} with {metrics['totalMB']} MB."
+    return f"{yarn.url} has {counted(nodes, 'node')} with {metrics['totalMB']} MB."
 
 
 def _version(subject: Subject) -> str:

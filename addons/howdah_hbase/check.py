@@ -1,6 +1,6 @@
 """What `howdah cluster check` does about HBase."""
 
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah_hadoop.check import Subject
 from howdah_hbase.client import admin
 from howdah_hbase.client.rpc import Address
@@ -28,7 +28,7 @@ def check(subject: Subject) -> str | None:
             f"{line.hbase}, and clients work only within a major version. If jobs do work, declare "
             "the line with your own `hbase`, by `howdah cluster support`."
         )
-    counts = _count(len(servers), "region server"), _count(len(tables), "table")
+    counts = counted(len(servers), "region server"), counted(len(tables), "table")
     return f"HBase {version} at {access.quorum} has {' and '.join(counts)}."
 
 
@@ -40,7 +40,3 @@ def _reach(session: Session, server: Address) -> None:
             f"A region server is out of reach: {error}. The submitter and the nodes must resolve "
             "its name, and be let through to its port."
         ) from None
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

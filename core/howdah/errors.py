@@ -14,6 +14,11 @@ class HowdahError(Exception):
     exit_status = 2
 
 
+def counted(number: int, thing: str, things: str = "") -> str:
+    """Write "1 file" or "2,000 files". `things` is an irregular plural."""
+    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
+
+
 def unknown(what: str, name: str, known: Iterable[str], where: str = "") -> HowdahError:
     """Build the error for a name that is not among the known ones, with a suggestion."""
     import difflib

@@ -41,7 +41,7 @@ def test_show_gives_the_source_and_what_it_shadows(repo, howdah):
 
 def test_check_reports_every_fault_at_once(howdah):
     write(".", module("good"))
-    assert "All is sound (modules: 1, components: 1)" in howdah("check").stdout
+    assert "All is sound: 1 module, 1 component." in howdah("check").stdout
     write(".", {**module("crash", "1 / 0"), **module("loop", requires=["loop"])})
     write(".", {**module("exits", "raise SystemExit"), **module("sly", "import good")})
     write(".", {**links("to", a="good/mian"), "bad/module.toml": "["})
@@ -101,7 +101,7 @@ def test_the_cache_is_private_and_can_be_measured_and_pruned(repo, howdah):
     assert "Removed 0 entries" in howdah("cache", "prune").stdout
     (old,) = [entry for entry in cache.entries() if entry.parent.name == "modules"]
     os.utime(old, (0, 0))
-    assert "Removed 1 entries, 2.0 MB" in howdah("cache", "prune").stdout
+    assert "Removed 1 entry, 2.0 MB" in howdah("cache", "prune").stdout
     howdah("check", "--repo", repo, "--offline")
 
 

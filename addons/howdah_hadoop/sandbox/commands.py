@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from howdah.cli.options import echo_json, json_option, runtime_options
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah.plugins import Plugins
 from howdah_hadoop import hookspecs
 from howdah_hadoop.sandbox.layout import DEFAULT_NAME, MAX_NODES
@@ -152,7 +152,7 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def _show(cluster: Cluster, state: str) -> None:
-    nodes = f"{cluster.nodes} node{'s' * (cluster.nodes > 1)}"
+    nodes = counted(cluster.nodes, "node")
     click.echo(f"{cluster.component} {state}: Hadoop {cluster.version}, {nodes}.")
     rows = {
         "HDFS": cluster.hdfs,

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from howdah import cache
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah_hadoop.versions.maven import Remote, artifact_path, download, user_remote
 
 _AREA = "jars"
@@ -19,7 +19,7 @@ def fetch_jars(jars: Mapping[str, str], *, offline: bool = False) -> list[Path]:
     """Return the local paths, in order, of jars given as Maven coordinates and SHA-256."""
     missing = {name: sha for name, sha in jars.items() if not cache.find(_AREA, sha)}
     if missing and offline:
-        others = f" and {len(missing) - 1} more jars are" if len(missing) > 1 else " is"
+        others = f" and {counted(len(missing) - 1, 'more jar')} are" if len(missing) > 1 else " is"
         raise HowdahError(
             f"{next(iter(missing))}{others} not in the cache. Run once without --offline."
         )
@@ -40,7 +40,7 @@ def _fetch_all(jars: Mapping[str, str]) -> None:
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
     remote = user_remote()
-    title = f"Fetching {len(jars)} jar{'s' * (len(jars) > 1)} from {remote.url}"
+    title = f"Fetching {counted(len(jars), 'jar')} from {remote.url}"
     pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
     try:
         fetches = [pool.submit(_fetch, remote, name, sha256) for name, sha256 in jars.items()]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from howdah.cli.options import component_ids, runtime_options
+from howdah.errors import counted
 
 if TYPE_CHECKING:
     from howdah.runtime import Runtime
@@ -38,7 +39,7 @@ def deploy(runtime: Runtime, cluster: str, only_list: bool, prune: bool) -> None
     if prune:
         removed = connection.store.prune(deployed, connection.running())
         size = megabytes(sum(archive.size for archive in removed))
-        click.echo(f"Removed {len(removed)} archive{'s' * (len(removed) != 1)} ({size}).")
+        click.echo(f"Removed {counted(len(removed), 'archive')} ({size}).")
 
 
 def _deploy(connection: Connection) -> set[str]:

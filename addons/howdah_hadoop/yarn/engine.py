@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah.packages import Platform
 from howdah_hadoop.sitexml import NOT_IN_XML
 from howdah_hadoop.yarn import deployment, handover, streaming
@@ -246,7 +246,8 @@ class YarnEngine(Engine):
     def _note_locality(self, splits: Sequence[Split], outcomes: Sequence[Outcome]) -> None:
         pairs = zip(splits, outcomes, strict=False)
         if placed := [outcome.host in split.hosts for split, outcome in pairs if split.hosts]:
-            log.info("%d of %d maps ran on a host with their data.", sum(placed), len(placed))
+            maps = counted(len(placed), "map")
+            log.info("%d of %s ran on a host with their data.", sum(placed), maps)
             details = self.context.details
             details["maps"] = details.get("maps", 0) + len(placed)
             details["data_local_maps"] = details.get("data_local_maps", 0) + sum(placed)

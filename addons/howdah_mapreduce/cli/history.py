@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 
 from howdah.cli.options import echo_json, json_option
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah_mapreduce import runs as recorded
 from howdah_mapreduce.runs import wording
 from howdah_mapreduce.runs.record import Log, Record, Status
@@ -73,7 +73,8 @@ def prune(days: float, as_json: bool) -> None:
     if as_json:
         echo_json(pruned._asdict())
     else:
-        click.echo(f"Removed {pruned.runs} runs and {pruned.modules} kept modules.")
+        modules = counted(pruned.modules, "kept module")
+        click.echo(f"Removed {counted(pruned.runs, 'run')} and {modules}.")
 
 
 @click.command()

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from howdah.cli.options import component_ids, echo_json, json_option, runtime_options
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah.runtime import Runtime
 from howdah_mapreduce.cli.progress import follow, show_messages
 from howdah_mapreduce.submitter.api import submit
@@ -165,11 +165,11 @@ def _closing_lines(result: Result, outputs: Sequence[str]) -> Iterator[str]:
             yield f"  and {len(counters) - _COUNTERS_SHOWN} more, which --json shows"
         if result.skipped:
             saved = f", saved in {os.path.join(folder, '_skipped')}" if folder else ""
-            yield f"Skipped {result.skipped:,} bad records{saved}."
+            yield f"Skipped {counted(result.skipped, 'bad record')}{saved}."
         if not outputs and any("/" in name for name in result.files):
             yield "Named outputs and skipped records are kept only with -o."
         yield (
-            f"Read {result.records_read:,} records and wrote {result.records_written:,}"
+            f"Read {counted(result.records_read, 'record')} and wrote {result.records_written:,}"
             f"{f' to {output}' if output else ''} in {result.seconds:.2f} s (run {result.id})."
         )
     else:

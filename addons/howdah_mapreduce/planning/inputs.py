@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from howdah.errors import HowdahError, unknown
+from howdah.errors import HowdahError, counted, unknown
 from howdah_mapreduce.errors import InputChanged
 from howdah_mapreduce.storage.files import Files, root_of
 from howdah_mapreduce.storage.filesystem import Entry
@@ -104,7 +104,7 @@ def _change(was: Entry, now: Entry | None) -> str | None:
     if now is None:
         return "was removed"
     if now.size != was.size:
-        return f"went from {was.size:,} to {now.size:,} bytes"
+        return f"went from {was.size:,} to {counted(now.size, 'byte')}"
     return None if (now.modified, now.version) == (was.modified, was.version) else "was changed"
 
 

@@ -6,9 +6,10 @@ from itertools import groupby
 from statistics import median
 from typing import TypeVar
 
+from howdah.errors import counted
 from howdah_mapreduce.runs.markup import Markup, tag
 from howdah_mapreduce.runs.record import Task
-from howdah_mapreduce.runs.wording import count, size, span
+from howdah_mapreduce.runs.wording import size, span
 
 MOST_BARS = 200
 
@@ -33,7 +34,7 @@ def timeline(tasks: Sequence[Task], began: float) -> Markup:
         rows = _groups(phase, max(10, MOST_BARS // len(phases)))
         pitch = min(16.0, max(2.0, 160 / len(rows)))
         shapes.append(tag("text", f"step {phase[0].step} {phase[0].phase}", x=0, y=top + 11))
-        shapes.append(tag("text", count(len(phase), "attempt"), x=0, y=top + 26, kind="faint"))
+        shapes.append(tag("text", counted(len(phase), "attempt"), x=0, y=top + 26, kind="faint"))
         for number, row in enumerate(rows):
             height = pitch - 1 if pitch >= 5 else pitch
             for kind, start, end in _spans(row):

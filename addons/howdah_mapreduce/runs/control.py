@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah.runtime import Runtime
 from howdah.version import __version__
 from howdah_mapreduce.engines.engine import Progress
@@ -21,7 +21,6 @@ from howdah_mapreduce.runs import leftovers
 from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, find
 from howdah_mapreduce.runs.replay import input_changes, request_of
-from howdah_mapreduce.runs.wording import count
 from howdah_mapreduce.submitter.api import Paths, arguments
 from howdah_mapreduce.submitter.records import CHECKPOINT, STOP, Checkpoint, Claim, RunRecord
 from howdah_mapreduce.submitter.run import Run
@@ -149,7 +148,7 @@ def _take_over(record: Record, request: Request, runtime: Runtime | None) -> Run
         if record.status == "failed":
             _refuse_changes(state, submission.find_inputs(), again)
         _log.info(
-            "Going on with %s, after %s.", record.id, count(len(state.results), "finished step")
+            "Going on with %s, after %s.", record.id, counted(len(state.results), "finished step")
         )
         return submission.start(state)
 

@@ -7,11 +7,12 @@ from importlib.resources import files
 from statistics import median
 from typing import Any
 
+from howdah.errors import counted
 from howdah_mapreduce.engines.attempts import log_tail
 from howdah_mapreduce.runs import charts
 from howdah_mapreduce.runs.markup import Markup, table, tag
 from howdah_mapreduce.runs.record import Record, Task, find
-from howdah_mapreduce.runs.wording import advice, count, overview, size, span
+from howdah_mapreduce.runs.wording import advice, overview, size, span
 
 _HEAD = """<meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -90,7 +91,7 @@ def _skew(done: Sequence[Task]) -> Iterator[Markup]:
         by_step[task.step].append(task)
     for step, reducers in by_step.items():
         largest, total = max(reducers, key=lambda it: it.bytes), sum(it.bytes for it in reducers)
-        text = f"Step {step} shuffled {size(total)} to {count(len(reducers), 'reducer')}."
+        text = f"Step {step} shuffled {size(total)} to {counted(len(reducers), 'reducer')}."
         if len(reducers) == 1 or not total:
             yield tag("p", text)
             continue
@@ -108,7 +109,9 @@ def _locality(done: Sequence[Task]) -> Iterator[Markup]:
     if not by_host:
         return
     if placed := [task.local for task in done if task.local is not None]:
-        share = f"{sum(placed):,} of {count(len(placed), 'map')} ({sum(placed) / len(placed):.0%})"
+        share = (
+            f"{sum(placed):,} of {counted(len(placed), 'map')} ({sum(placed) / len(placed):.0%})"
+        )
         yield tag("p", f"{share} ran on a host that stores their input.")
     else:
         yield tag("p", "This input is not stored on particular hosts.")

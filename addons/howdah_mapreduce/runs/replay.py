@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah_mapreduce.options import Options
 from howdah_mapreduce.runs.record import Record
 from howdah_mapreduce.submitter.records import HIDDEN
@@ -46,8 +46,10 @@ def input_changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> str | None
     """Say how two of `planning.inputs.summarise`'s descriptions differ, if they do."""
     if then["fingerprint"] == now["fingerprint"]:
         return None
-    totals = "{files:,} files of {bytes:,} bytes"
-    lines = [f"they were {totals.format_map(then)}, and are {totals.format_map(now)}."]
+    before, after = (
+        f"{counted(it['files'], 'file')} of {counted(it['bytes'], 'byte')}" for it in (then, now)
+    )
+    lines = [f"they were {before}, and are {after}."]
     return "\n  ".join(lines + list(_changed_files(then, now))[:_CHANGES_NAMED])
 
 

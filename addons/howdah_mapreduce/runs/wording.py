@@ -2,6 +2,7 @@
 
 import time
 
+from howdah.errors import counted
 from howdah_mapreduce.runs.record import Record
 
 
@@ -20,11 +21,11 @@ def overview(record: Record) -> list[tuple[str, str]]:
         "Started": time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(facts["started"])),
         "Time": record.seconds and span(record.seconds),
         "Input": f"{', '.join(inputs[:10])}{more} "
-        f"({count(found['files'], 'file')}, {size(found['bytes'])})",
+        f"({counted(found['files'], 'file')}, {size(found['bytes'])})",
         "Output": ", ".join([*result.tables.values(), result.output]),
         "Records": record.status == "succeeded"
         and f"{result.records_read:,} read, {result.records_written:,} written",
-        "Skipped": result.skipped and count(result.skipped, "bad record"),
+        "Skipped": result.skipped and counted(result.skipped, "bad record"),
         "Tracking": result.details.get("tracking_url"),
         "Rerun of": result.details.get("rerun_of"),
     }
@@ -68,7 +69,3 @@ def size(amount: float) -> str:
     while amount >= 999.5 and len(units) > 1:
         amount, units = amount / 1000, units[1:]
     return f"{amount:.3g} {units[0]}"
-
-
-def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from howdah.embedded import EmbeddedRuntime
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah.importer import load
 from howdah.plugins import Plugins
 from howdah_mapreduce import hookspecs
@@ -54,8 +54,8 @@ class Conditions(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{self.splits} splits, {self.reducers} reducers, values {self.order} "
-            f"and {self.combines} passes of the combiner"
+            f"{counted(self.splits, 'split')}, {counted(self.reducers, 'reducer')}, values "
+            f"{self.order} and {counted(self.combines, 'pass', 'passes')} of the combiner"
         )
 
 
@@ -100,7 +100,7 @@ class Rehearsal:
             merged = merge_shares(self.pipeline, [totals, *(r.accumulators for r in results)])
             totals = pickle.dumps({name: share.value for name, share in merged.items()})
             if sum(result.skipped for result in results) > plan.skip_bad:
-                raise JobFailed(f"More than {plan.skip_bad} records were bad.")
+                raise JobFailed(f"The job may skip only {counted(plan.skip_bad, 'bad record')}.")
         counters = {name: plain(v) for share in merged.values() for name, v in share.entries()}
         skipped = self.outputs.pop(SKIPPED_FOLDER, [])
         return Trial(self.steps[-1], counters, dict(self.outputs), skipped)

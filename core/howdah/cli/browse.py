@@ -6,7 +6,7 @@ import click
 
 from howdah import hookspecs
 from howdah.cli.options import component_ids, echo_json, json_option, runtime_options
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, counted
 from howdah.runtime import Runtime
 
 
@@ -85,7 +85,9 @@ def check(runtime: Runtime) -> None:
             faults.append(error)
     if messages := dict.fromkeys(map(str, faults)):
         raise HowdahError("\n\n".join([f"{len(messages)} to fix:", *messages]))
-    click.echo(f"All is sound (modules: {len(modules)}, components: {len(components)}).")
+    click.echo(
+        f"All is sound: {counted(len(modules), 'module')}, {counted(len(components), 'component')}."
+    )
 
 
 def _outline(details: Mapping[str, object], indent: str = "") -> Iterator[str]:

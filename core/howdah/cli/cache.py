@@ -5,6 +5,7 @@ from collections import Counter
 import click
 
 from howdah import cache as store
+from howdah.errors import counted
 from howdah.folders import cache_dir
 
 
@@ -46,4 +47,4 @@ def prune(days: float) -> None:
     Example: howdah cache prune --days 0
     """
     count, freed = store.prune(days * 86_400)
-    click.echo(f"Removed {count} entries, {freed / 1e6:.1f} MB.")
+    click.echo(f"Removed {counted(count, 'entry', 'entries')}, {freed / 1e6:.1f} MB.")

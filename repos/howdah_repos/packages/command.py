@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from howdah.errors import counted
+
 
 @click.command()
 @click.argument("modules", nargs=-1, required=True, metavar="MODULE...")
@@ -25,4 +27,4 @@ def lock(modules: tuple[str, ...], workspace: Path | None, upgrade: bool, offlin
 
     folders = [find_working_copy(module, workspace) for module in modules]
     for file, count in write_locks(folders, offline=offline, upgrade=upgrade).items():
-        click.echo(f"Pinned {count} package{'s' * (count != 1)} in {file}", err=True)
+        click.echo(f"Pinned {counted(count, 'package')} in {file}", err=True)
