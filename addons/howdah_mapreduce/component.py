@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any
-
-import msgspec
+from typing import Any
 
 from howdah.component import Component, ComponentType
 from howdah.errors import HowdahError
@@ -12,23 +10,10 @@ from howdah.lock import Lock
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
 from howdah_mapreduce.engines.workers import WorkerDied, Workers
-from howdah_mapreduce.options import Options, parse_size
+from howdah_mapreduce.jobs.defaults import RunDefaults, class_job_defaults
+from howdah_mapreduce.jobs.pipeline import find_job
 from howdah_mapreduce.planning.planner import Offers
 from howdah_mapreduce.storage.files import Files, root_of
-
-
-class RunDefaults(msgspec.Struct, kw_only=True):
-    """The keys with which any kind of job versions the defaults of its runs."""
-
-    params: dict[str, Any] = {}
-    inputs: list[str] = []
-    reducers: Annotated[int, msgspec.Meta(ge=1)] | None = None
-    memory: str | None = None
-    queue: str | None = None
-
-
-class _JobSettings(RunDefaults):
-    job_class: str = msgspec.field(name="class")
 
 
 class JobType(ComponentType):
@@ -36,24 +21,13 @@ class JobType(ComponentType):
 
     def defaults(self, component: Component) -> RunDefaults:
         """Check a component's keys, and return those that are defaults."""
-        settings = component.settings(_JobSettings)
-        file, _, name = settings.job_class.partition(":")
-        if not all(part.isidentifier() for part in [*file.split("."), name]) or file[-3:] == ".py":
-            raise HowdahError(
-                f'{component.where}: write `class` as "FILE:CLASS", such as "job:WordCount" '
-                f"for the class WordCount in {component.module}/job.py."
-            )
-        return settings
+        return class_job_defaults(component)
 
     def build(self, component: Component, runtime: Runtime) -> object:
-        from howdah_mapreduce.jobs.pipeline import find_job
-
-        self.defaults(component)
         return find_job(runtime.boot(component.id), component.id).job
 
     def describe(self, component: Component, runtime: Runtime) -> Mapping[str, object]:
-        defaults = self.defaults(component)
-        Options(None, defaults.reducers, parse_size(defaults.memory, component.where)).check()
+        self.defaults(component)
         workers = Workers()
         try:
             workers.boot(*runtime.provide(runtime.resolve(component.id)))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from howdah.errors import HowdahError
 
 DEFAULT_MEMORY = 512 << 20
+MIN_MEMORY = 1 << 20
 MAX_REDUCERS = 20_000
 _MAX_WORKERS = 1024
 
@@ -33,7 +34,7 @@ class Options(NamedTuple):
         bounds = {
             "workers": (1, _MAX_WORKERS),
             "reducers": (1, MAX_REDUCERS),
-            "memory": (1 << 20, None),
+            "memory": (MIN_MEMORY, None),
             "split_size": (1, None),
             "skip_bad": (0, None),
             "limit": (1, None),

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from howdah import HowdahError, Runtime
 from howdah_mapreduce import DataError, submit
-from howdah_mapreduce.component import RunDefaults
 from howdah_mapreduce.streaming import job, process, spec
 from howdah_mapreduce.testing import run_job
 from tests.support import SAMPLES, write
@@ -237,7 +236,3 @@ def test_bad_declarations(table, message):
     declare(extra=table)
     with pytest.raises(HowdahError, match=message):
         Runtime(workspace="jobs").lookup("old/job")
-
-
-def test_the_keys_of_every_job_are_accepted():
-    assert {*spec.SHARED_KEYS} == {"type", "description", *RunDefaults.__struct_fields__}

@@ -10,6 +10,7 @@ from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError, unknown
 from howdah_mapreduce.jobs.accumulators import Accumulator
 from howdah_mapreduce.jobs.declarations import InputSpec, declared
+from howdah_mapreduce.jobs.defaults import RunDefaults, class_job_defaults
 from howdah_mapreduce.jobs.job import MapReduceJob, Step
 from howdah_mapreduce.jobs.params import REQUIRED, Parameter, parameters
 from howdah_mapreduce.jobs.shape import check_pipeline
@@ -21,11 +22,12 @@ _LAST_STEP_SETTINGS = ("output_format", "output_options", "compression")
 
 
 class Declared(NamedTuple):
-    """A job class, with the defaults that its component gives to its parameters."""
+    """A job class, with the defaults that its component gives."""
 
     job: type[MapReduceJob]
-    defaults: Mapping[str, Any] = {}
-    folder: str = ""  # Where paths among the defaults start.
+    defaults: RunDefaults = RunDefaults()
+    folder: str = ""  # Where paths among the default parameters start.
+    where: str = ""
 
 
 class BoundStep(NamedTuple):
@@ -63,8 +65,9 @@ class Pipeline:
                 first = found.setdefault(name, parameter)
                 if (first.kind, first.is_list) != (parameter.kind, parameter.is_list):
                     raise HowdahError(f"Two steps give the parameter {name} two types. Rename one.")
-                if parameter.default is REQUIRED:
-                    found[name] = parameter
+                # A run reads each secret from one source, and no step may get another's unasked.
+                if parameter.default is REQUIRED or _source(parameter) != _source(first):
+                    found[name] = parameter._replace(default=REQUIRED)
         return found
 
     def accumulators(self) -> dict[str, Accumulator[Any]]:
@@ -128,7 +131,7 @@ class Pipeline:
 
     def _flatten(self, step: Step, outer: tuple[type, ...]) -> list[BoundStep]:
         found = self._find(step.job) if isinstance(step.job, str) else Declared(step.job)
-        job, defaults = found.job, dict(found.defaults)
+        job, defaults = found.job, dict(found.defaults.params)
         _require_job(job, f"A step of {outer[-1].__name__}" if outer else "The job")
         if job in outer:
             raise HowdahError(f"{job.__name__} is among its own steps. Remove it from them.")
@@ -137,7 +140,9 @@ class Pipeline:
         else:
             steps = [BoundStep(job, (), {}, {}, {}, False)]
         known = {name: p for inner in steps for name, p in parameters(inner.job).items()}
-        for name in (defaults.keys() | step.params.keys()) - known.keys():
+        for name in defaults.keys() - known.keys():
+            raise unknown("parameter", name, known, found.where)
+        for name in step.params.keys() - known.keys():
             raise unknown("parameter", name, known, job.__name__)
         for name, value in defaults.items():
             if known[name].kind == "path" and isinstance(value, str):
@@ -174,17 +179,23 @@ class Pipeline:
 
 
 def find_job(runtime: EmbeddedRuntime, id: str) -> Declared:
-    """Load a job component's class."""
+    """Check a job component's keys, and load its class."""
     component = runtime.component(id)
     if component.type == "streaming.job":
         from howdah_mapreduce.streaming.job import streaming_job
+        from howdah_mapreduce.streaming.spec import read_spec
 
-        job = streaming_job(runtime, component)
+        spec = read_spec(component)
+        job, defaults = streaming_job(runtime, component, spec), spec.defaults
     else:
-        job = runtime.load(runtime.component(id, JOB_TYPE), "class")
+        defaults = class_job_defaults(runtime.component(id, JOB_TYPE))
+        job = runtime.load(component, "class")
     _require_job(job, f"The `class` in {component.where}")
-    folder = runtime.layout.modules[component.module]
-    return Declared(job, component.table.get("params", {}), folder)
+    return Declared(job, defaults, runtime.layout.modules[component.module], component.where)
+
+
+def _source(parameter: Parameter) -> str | None:
+    return getattr(parameter.default, "source", None) if parameter.kind == "secret" else None
 
 
 def _require_job(job: object, what: str) -> None:

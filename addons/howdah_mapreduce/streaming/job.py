@@ -14,7 +14,7 @@ from howdah_mapreduce.formats.text import TextOutput
 from howdah_mapreduce.jobs.job import MapReduceJob
 from howdah_mapreduce.streaming.command import Command, Workplace
 from howdah_mapreduce.streaming.process import Lines
-from howdah_mapreduce.streaming.spec import Spec, read_spec
+from howdah_mapreduce.streaming.spec import Spec
 from howdah_mapreduce.streaming.stderr import Reported
 
 _COMBINED_BYTES = 16 << 20
@@ -59,7 +59,8 @@ class _MapOnly(MapReduceJob):
         return ()
 
     def _setup(self) -> None:
-        variables = {**self._spec.env, **{name: getattr(self, name) for name in self._spec.params}}
+        params = {name: getattr(self, name) for name in self._spec.defaults.params}
+        variables = {**self._spec.env, **params}
         self._place = Workplace(self._runtime, self._module, self.task, variables, self.reporter)
         self._unsent = bytearray()
         self._command: Command | None = None
@@ -134,19 +135,18 @@ class _Combining(_Reducing):
             yield from _pairs(chain(combiner.send(data), combiner.finish()))
 
 
-def streaming_job(runtime: EmbeddedRuntime, component: Component) -> type[MapReduceJob]:
+def streaming_job(runtime: EmbeddedRuntime, component: Component, spec: Spec) -> type[MapReduceJob]:
     """Make the job class for a `streaming.job`."""
-    spec = read_spec(component)
     base: type[_MapOnly] = _MapOnly
     if "reducer" in spec.commands:
         base = _Combining if "combiner" in spec.commands else _Reducing
-    for name in spec.params:
+    for name in spec.defaults.params:
         if name[0] == "_" or hasattr(_Combining, name):
             raise HowdahError(
                 f"{component.where}: a parameter can't be named {name}. Start with a capital."
             )
     attributes = {"_runtime": runtime, "_module": component.module, "_spec": spec}
-    annotations = {name: type(default) for name, default in spec.params.items()}
+    annotations = {name: type(default) for name, default in spec.defaults.params.items()}
     return type(component.id, (base,), {**attributes, "__annotations__": annotations})
 
 

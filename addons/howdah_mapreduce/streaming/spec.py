@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from howdah.component import Component
-from howdah.errors import HowdahError, unknown
+from howdah.errors import HowdahError
+from howdah_mapreduce.jobs.defaults import RunDefaults, read_defaults
 
 ROLES = ("mapper", "combiner", "reducer")
-OWN_KEYS = (*ROLES, "env")
-SHARED_KEYS = ("type", "description", "params", "inputs", "reducers", "memory", "queue")
 
 
 class Spec(NamedTuple):
@@ -18,14 +17,13 @@ class Spec(NamedTuple):
 
     commands: Mapping[str, list[str]]  # By role.
     env: Mapping[str, Any]
-    params: Mapping[str, Any]
+    defaults: RunDefaults
 
 
 def read_spec(component: Component) -> Spec:
-    """Check and return the keys that tasks use."""
+    """Check and return all its keys."""
     table, where = component.table, component.where
-    for key in table.keys() - {*OWN_KEYS, *SHARED_KEYS}:
-        raise unknown("key", key, [*OWN_KEYS, *SHARED_KEYS], where)
+    defaults = read_defaults(component, [*ROLES, "env"])
     commands = {r: _words(table[r], f"{where}: `{r}`") for r in ROLES if r in table}
     if not commands:
         raise HowdahError(f'{where}: add a command, such as mapper = "python3 mapper.py".')
@@ -34,8 +32,8 @@ def read_spec(component: Component) -> Spec:
             f"{where}: a job with no `reducer` is map only, and has no `combiner` or `reducers`. "
             'To sort and pass on the lines, add reducer = "cat".'
         )
-    env, params = (_variables(table.get(key, {}), f"{where}: `{key}`") for key in ("env", "params"))
-    return Spec(commands, env, params)
+    _variables(defaults.params, f"{where}: `params`")
+    return Spec(commands, _variables(table.get("env", {}), f"{where}: `env`"), defaults)
 
 
 def _words(command: object, what: str) -> list[str]:

@@ -1,0 +1,63 @@
+"""The keys with which any kind of job versions the defaults of its runs.
+
+They are checked by hand. A pipeline's steps are known only where job code is loaded, and that may
+be on a node, which has only the standard library.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from howdah.component import Component
+from howdah.errors import HowdahError, unknown
+from howdah_mapreduce.options import MAX_REDUCERS, MIN_MEMORY, parse_size
+
+_FORMS = {
+    "params": (dict, "a table, such as { min_length = 2 }"),
+    "inputs": (list, 'a list of strings, such as ["logs/"]'),
+    "reducers": (int, f"a whole number from 1 to {MAX_REDUCERS}"),
+    "memory": (str, 'a size of at least 1M in a string, such as "2G"'),
+    "queue": (str, "a string"),
+}
+
+
+class RunDefaults(NamedTuple):
+    """What a job's component chooses, unless flags do."""
+
+    params: Mapping[str, Any] = {}
+    inputs: Sequence[str] = ()
+    reducers: int | None = None
+    memory: int | None = None
+    queue: str | None = None
+
+
+def read_defaults(component: Component, own_keys: Sequence[str]) -> RunDefaults:
+    """Check and return a job's defaults. Any other key must be one of its type's own."""
+    table, where = component.table, component.where
+
+    def require(key: str, holds: bool) -> None:
+        if not holds:
+            raise HowdahError(f"{where}: `{key}` is {table[key]!r}. Make it {_FORMS[key][1]}.")
+
+    for key, value in table.items():
+        if key in _FORMS:
+            require(key, type(value) is _FORMS[key][0])
+        elif key not in ("type", "description", *own_keys):
+            raise unknown("key", key, [*own_keys, *_FORMS], where)
+    found = RunDefaults(**{key: table[key] for key in _FORMS if key in table})
+    found = found._replace(memory=parse_size(table.get("memory"), f"{where}: `memory`"))
+    require("inputs", all(isinstance(it, str) for it in found.inputs))
+    require("reducers", found.reducers is None or 1 <= found.reducers <= MAX_REDUCERS)
+    require("memory", found.memory is None or found.memory >= MIN_MEMORY)
+    return found
+
+
+def class_job_defaults(component: Component) -> RunDefaults:
+    """Check all the keys of a `mapreduce.job`, and return its defaults."""
+    defaults = read_defaults(component, ["class"])
+    file, _, name = str(component.table.get("class")).partition(":")
+    if not all(part.isidentifier() for part in [*file.split("."), name]) or file[-3:] == ".py":
+        raise HowdahError(
+            f'{component.where}: write `class` as "FILE:CLASS", such as "job:WordCount" '
+            f"for the class WordCount in {component.module}/job.py."
+        )
+    return defaults
