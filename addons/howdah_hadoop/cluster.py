@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 TYPE = "hadoop.configuration"
 
+# The first is the NameNode's, and the second the DataNodes'.
+_CLIENT_CERTIFICATES = ("dfs.client.https.need-auth", "hadoop.ssl.require.client.cert")
+
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 
@@ -72,6 +75,12 @@ class HadoopCluster:
         key = addresses.AUTHENTICATION
         if not self.kerberos and self.configuration.text(key, "simple").lower() != "simple":
             raise HowdahError(f"{self._setting(key)}. Howdah supports only simple and kerberos.")
+        for key in _CLIENT_CERTIFICATES:
+            if self.configuration.flag(key) and self._has_https:
+                raise HowdahError(
+                    f"{self._setting(key)}, so WebHDFS asks for a TLS client certificate, which "
+                    "Howdah does not support. The cluster must let clients in without one."
+                )
         return Security(self.kerberos, self._authorities())
 
     @cached_property
@@ -144,10 +153,14 @@ class HadoopCluster:
         authority, urls, aliases = space
         return Hdfs(authority, urls, user, self._umask(), aliases, security=self.security)
 
+    @property
+    def _has_https(self) -> bool:
+        return any(it.urls[0].startswith("https:") for it in self.namespaces)
+
     def _authorities(self) -> str:
         path, origin = self.ca_file, f"the `ca_file` of {self.id}"
         # Tasks don't see the submitter's variables, so they are sent what this one names.
-        if not path and any(it.urls[0].startswith("https:") for it in self.namespaces):
+        if not path and self._has_https:
             path, origin = os.environ.get("REQUESTS_CA_BUNDLE"), "$REQUESTS_CA_BUNDLE"
         if not path:
             return ""

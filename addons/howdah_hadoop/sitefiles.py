@@ -25,6 +25,7 @@ DEPRECATED = {
     "dfs.federation.nameservices": "dfs.nameservices",
     "dfs.http.address": "dfs.namenode.http-address",
     "dfs.https.address": "dfs.namenode.https-address",
+    "dfs.https.need.client.auth": "dfs.client.https.need-auth",
     "dfs.umaskmode": "fs.permissions.umask-mode",
     "mapred.compress.map.output": "mapreduce.map.output.compress",
     "mapred.job.map.memory.mb": "mapreduce.map.memory.mb",

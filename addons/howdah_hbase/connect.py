@@ -24,6 +24,7 @@ _SERVER = re.compile(r"([\w.-]+|\[[\w:]+\])(?::(\d{1,5}))?")
 _UNSUPPORTED = {
     "hbase.security.authentication": "simple",
     "hbase.client.netty.tls.enabled": "false",
+    "hbase.zookeeper.property.client.secure": "false",
 }
 _HOW_TO_ADD = "`howdah sandbox up --hbase` starts an HBase to try."
 
@@ -85,7 +86,7 @@ def access_to(cluster: HadoopCluster) -> Access:
         if site.text(key, supported).lower() != supported:
             raise HowdahError(
                 f"{site.where(key)}: {key} is {site.shown(key)}. Howdah does not support an HBase "
-                "that is secured with Kerberos or TLS yet."
+                "that is secured with Kerberos or TLS."
             )
 
     def number(key: str, default: int) -> int:

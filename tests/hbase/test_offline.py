@@ -151,6 +151,8 @@ def test_site_files_say_how_to_connect():
         ({"one": {QUORUM: "a:b"}}, "hbase-site.xml, line 2: .* HOST:PORT"),
         ({"one": {QUORUM: "a", "hbase.client.pause": "1s"}}, "Write a number"),
         ({"one": {QUORUM: "a", "hbase.security.authentication": "kerberos"}}, "Kerberos"),
+        ({"one": {QUORUM: "a", "hbase.client.netty.tls.enabled": "true"}}, "netty.* TLS"),
+        ({"one": {QUORUM: "a", "hbase.zookeeper.property.client.secure": "true"}}, "secure.* TLS"),
     ],
 )
 def test_site_files_that_cannot_work_are_refused(sites, message):

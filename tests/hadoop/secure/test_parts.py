@@ -85,6 +85,19 @@ def test_kerberos_takes_https_where_there_is_a_choice():
     assert cluster_of(YARN | both, "3.4").namenodes == ["http://nn:9870"]
 
 
+@pytest.mark.parametrize(
+    "key",
+    ["dfs.client.https.need-auth", "dfs.https.need.client.auth", "hadoop.ssl.require.client.cert"],
+)
+def test_a_demand_for_client_certificates_is_refused_where_howdah_would_meet_it(key):
+    cluster_of(YARN | {key: "true"}).require_yarn()
+    cluster_of(YARN | {key: "false", "dfs.http.policy": "HTTPS_ONLY"}).require_yarn()
+    cluster = cluster_of(YARN | {key: "true", "dfs.http.policy": "HTTPS_ONLY"})
+    for use in (cluster.require_yarn, cluster.file_system):
+        with pytest.raises(HowdahError, match=r"line \d+: .* is 'true', .* client certificate"):
+            use()
+
+
 def test_an_error_never_quotes_a_token():
     error = requests.ConnectionError("No answer to /webhdfs/v1/a?delegation=Ag-E_C&op=OPEN")
     assert reason(error) == "No answer to /webhdfs/v1/a?delegation=hidden&op=OPEN"
