@@ -147,6 +147,8 @@ def _leaf_queues(node: Any) -> Iterator[str]:
 
 
 def _java(subject: Subject) -> str:
+    line = subject.line
+    assert line  # The check "version" has passed.
     versions = set()
     for host, output in subject.answers:
         if not (found := re.search(r'version "(?:1\.)?(\d+)', output)):
@@ -154,9 +156,16 @@ def _java(subject: Subject) -> str:
                 f"Tasks on {host} can't run $JAVA_HOME/bin/java. "
                 "Name JAVA_HOME in yarn.nodemanager.env-whitelist."
             )
-        versions.add(int(found[1]))
+        if (version := int(found[1])) < line.java[0]:
+            raise HowdahError(
+                f"Tasks on {host} get Java {version}, and Hadoop {line.name} needs Java "
+                f"{line.java_range}. Point JAVA_HOME in that node's hadoop-env.sh at one."
+            )
+        versions.add(version)
     shown = " and ".join(map(str, sorted(versions)))
-    return f"The nodes have Java {shown}. Submitting needs none on this machine."
+    # The probe has just run on it, so a newer Java is no failure.
+    fit = "newer than" if max(versions) > line.java[1] else "within"
+    return f"The nodes have Java {shown}, {fit} the range of line {line.name}, {line.java_range}."
 
 
 def _python(subject: Subject) -> str:

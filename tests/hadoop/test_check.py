@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+from howdah import HowdahError
+from howdah_hadoop.check import Subject, _java
+from howdah_hadoop.versions.line import built_in_lines
 from tests.hadoop.sites import site_of
 from tests.support import write
 
@@ -57,6 +60,19 @@ def test_servers_that_are_down_are_each_reported(check):
         failed = check()
     assert list(failed) == ["HDFS", "YARN"]
     assert all(address in text for text in failed.values())
+
+
+def test_the_java_of_each_node_is_judged_by_the_line():
+    def judged(*releases):
+        subject = Subject(None, None, None)
+        subject.line = built_in_lines()["3.5"]
+        subject.answers = [(f"n{n}", f'openjdk version "{it}"') for n, it in enumerate(releases)]
+        return _java(subject)
+
+    assert "Java 17 and 21, within" in judged("21.0.1", "17")
+    assert "Java 17 and 25, newer than" in judged("17.0.9", "25")
+    with pytest.raises(HowdahError, match=r"n1 get Java 8, and Hadoop 3\.5 needs Java 17 to 21"):
+        judged("17", "1.8.0_392")
 
 
 @pytest.mark.cluster
