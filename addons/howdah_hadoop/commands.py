@@ -20,7 +20,7 @@ _TYPE = "hadoop.configuration"
 def cluster() -> None:
     """Work with Hadoop clusters.
 
-    Example: howdah cluster support 3.2.4 clusters
+    Example: howdah cluster check clusters/prod
     """
 
 
@@ -31,6 +31,8 @@ def cluster() -> None:
 @runtime_options
 def check(runtime: Runtime, id: str, queue: str | None, as_json: bool) -> None:
     """Try all that a job needs of a cluster, and say what to change.
+
+    CLUSTER is the id of a `hadoop.configuration` component.
 
     Example: howdah cluster check sandbox/hadoop
     """

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 _TYPE = "hadoop.configuration"
 
 _on_option = click.option(
-    "--on", metavar="CLUSTER", shell_complete=component_ids(_TYPE), help="Use this cluster."
+    "--on",
+    metavar="CLUSTER",
+    shell_complete=component_ids(_TYPE),
+    help="The id of a Hadoop configuration. The default is the first that has HBase.",
 )
 
 
@@ -33,7 +36,11 @@ def hbase() -> None:
 @click.argument("table")
 @click.argument("families", metavar="FAMILY...", nargs=-1, required=True)
 @click.option(
-    "--split", "splits", multiple=True, metavar="KEY", help=r"Start a region here (\xNN)."
+    "--split",
+    "splits",
+    multiple=True,
+    metavar="KEY",
+    help=r"Start a region at this key. Write a byte as \xNN.",
 )
 @_on_option
 @runtime_options
@@ -41,6 +48,9 @@ def create(
     runtime: Runtime, table: str, families: tuple[str, ...], splits: tuple[str, ...], on: str | None
 ) -> None:
     """Create a table with HBase's default settings, unless it is there.
+
+    TABLE is a table's name, with its namespace if it has one, as in `ns:mail`. Each FAMILY names
+    a column family.
 
     Example: howdah hbase create mail m --split g --split p
     """
@@ -69,14 +79,23 @@ def create(
 
 @hbase.command()
 @click.argument("table")
-@click.option("--prefix", default="", metavar="KEY", help=r"Only keys that start so (\xNN).")
 @click.option(
-    "--limit", type=click.IntRange(1), default=20, show_default=True, help="Rows to show."
+    "--prefix", default="", metavar="KEY", help=r"Only keys that start so. Write a byte as \xNN."
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="Rows to show.",
 )
 @_on_option
 @runtime_options
 def scan(runtime: Runtime, table: str, prefix: str, limit: int, on: str | None) -> None:
     """Print a table's first rows.
+
+    TABLE is a table's name, with its namespace if it has one, as in `ns:mail`.
 
     Example: howdah hbase scan mail --limit 3
     """

@@ -109,6 +109,8 @@ class TaskResult(NamedTuple):
 class TaskFailure(Exception):
     """An attempt failed. Engines retry it if it is transient, and otherwise fail the run."""
 
+    debugged = False  # Whether the user has seen the report, and a debugger.
+
     def __init__(self, report: str, transient: bool = False) -> None:
         super().__init__(report, transient)
         self.report = report

@@ -12,11 +12,23 @@ from howdah_repos.remote import Remote, check_ref, check_subfolder
 
 @click.command()
 @click.argument("url")
-@click.option("--ref", help="A branch, tag or commit.  [default: the remote's default branch]")
-@click.option("--path", default="", help="The repository's subfolder that holds the modules.")
-@click.option("--name", default="jobs", show_default=True, help="What --ref NAME=REF calls it.")
+@click.option(
+    "--ref", metavar="REF", help="A branch, tag or commit.  [default: the remote's default branch]"
+)
+@click.option(
+    "--path", metavar="DIR", default="", help="The repository's subfolder that holds the modules."
+)
+@click.option(
+    "--name",
+    metavar="NAME",
+    default="jobs",
+    show_default=True,
+    help="What --ref NAME=REF calls it.",
+)
 def init(url: str, ref: str | None, path: str, name: str) -> None:
     """Write a howdah.toml here, so that commands need no --repo.
+
+    URL is the Git repository that holds your modules. A local path will do.
 
     Example: howdah init git@example.com:data/jobs.git --ref main
     """

@@ -53,6 +53,9 @@ def test_json_without_an_output_holds_the_records(howdah):
     ("arguments", "message"),
     [
         ([], "Pass -i PATH"),
+        (["in"], "write -i in"),
+        (["-i", "in", "-o", "out", "in"], "in belongs to no option"),
+        (["-i", "in", "-o", "-", "--detach"], "can't print"),
         (["-i", "nowhere"], "matches no file"),
         (["-i", "s3://bucket/key"], "Unknown file system 's3'"),
         (["-i", "in", "-p", "x"], "-p x=VALUE"),
@@ -89,6 +92,38 @@ def test_check_names_every_bad_job(howdah, job):
     assert '"FILE:CLASS"' in report
 
 
+@pytest.mark.parametrize(
+    ("arguments", "records"),
+    [
+        ("m/job -i a b --workers 1", "a b"),
+        ("m/job --input=a b -i c", "a b c"),
+        ("m/job -ia b", "a b"),
+        ("-i a m/job -i b c", "a b c"),
+        ("m/job -i _SUCCESS a b", "a b"),
+        ("m/job -i _SUCCESS -i a", "_SUCCESS a"),
+        ("m/job -i a -o -", "a"),
+    ],
+)
+def test_ways_to_name_inputs_and_to_print(howdah, job, arguments, records):
+    job("class Job(MapReduceJob): pass")
+    write(".", {name: f"{name}\n" for name in ("a", "b", "c", "_SUCCESS")})
+
+    done = howdah("run", *arguments.split())
+
+    assert sorted(done.stdout.split()) == records.split()
+    assert ("Left out 1 name starting with _" in done.stderr) == ("_SUCCESS a" in arguments)
+    assert howdah("runs").stdout.endswith("  (printed)\n")
+    assert not Path("-").exists()
+
+
+def test_a_rerun_refuses_to_print(howdah, job):
+    job("class Job(MapReduceJob): pass")
+    howdah("run", "m/job", "-i", "m/job.py")
+
+    assert "Name a folder" in howdah("rerun", "last", "-o", "-", status=2).stderr
+    assert not Path("-").exists()
+
+
 def test_a_closed_pipe_is_no_error():
     write(".", {"in": "line\n" * 100_000})
     command = [*HOWDAH, "run", "sort/sort", "--workspace", SAMPLES, "-i", "in"]
@@ -97,7 +132,22 @@ def test_a_closed_pipe_is_no_error():
     assert process.stdout.readline() == "line\t\n"
     process.stdout.close()
 
-    assert "Error" not in process.communicate()[1]
+    assert process.communicate()[1].splitlines()[-1].startswith("Read 100,000 records")
+    assert process.returncode == 0
+
+
+def test_a_run_outlives_its_reader_and_a_listing_does_not(job):
+    job("class Job(MapReduceJob): pass")
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    run = [*HOWDAH, "run", "m/job", "-i", "m/job.py", "-o", "out", "--json"]
+    ran = subprocess.run(run, stdout=writer, stderr=writer)
+    listed = subprocess.run([*HOWDAH, "runs"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+
+    assert (ran.returncode, Path("out/_SUCCESS").exists()) == (0, True)
+    assert (listed.returncode, listed.stderr) == (141, b"")
 
 
 @pytest.mark.slow
@@ -133,6 +183,8 @@ def test_debug_stops_in_the_failing_frame(howdah, job):
     done = howdah("run", "m/job", "-i", "in", "--debug", input="p ('seen', line)\nq\n", status=1)
 
     assert "('seen', '')" in done.stdout
+    assert (done.stdout + done.stderr).count("ZeroDivisionError") == 1
+    assert "ZeroDivisionError" in howdah("status", "last").stdout
 
 
 def test_profile_names_the_slow_function(howdah, job):

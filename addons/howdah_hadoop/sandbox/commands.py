@@ -21,6 +21,7 @@ _NOT_UP = 1
 
 name_option = click.option(
     "--name",
+    metavar="NAME",
     default=DEFAULT_NAME,
     show_default=True,
     help="Which sandbox. It is the component sandbox/NAME.",
@@ -62,6 +63,7 @@ def sandbox() -> None:
 @click.option(
     "--nodes",
     type=click.IntRange(1, MAX_NODES),
+    metavar="N",
     default=1,
     show_default=True,
     help="The number of DataNodes, and of NodeManagers.",
@@ -84,7 +86,10 @@ def up(
     The first start downloads Hadoop's jars. A sandbox that has lost a server is started afresh,
     with an empty HDFS.
 
-    Example: howdah sandbox up --hadoop 3.3 --nodes 2 -D yarn.log-aggregation-enable=true
+    \b
+    Examples:
+      howdah sandbox up
+      howdah sandbox up --hadoop 3.3 --nodes 2 -D yarn.log-aggregation-enable=true
     """
     from howdah_hadoop.versions import DEFAULT_LINE, find_line
 
@@ -103,7 +108,7 @@ def up(
 
 
 @sandbox.command()
-@click.option("--name", help="Only this sandbox.  [default: all]")
+@click.option("--name", metavar="NAME", help="Only this sandbox.  [default: all]")
 @json_option
 @click.pass_context
 def status(ctx: click.Context, name: str | None, as_json: bool) -> None:

@@ -24,6 +24,8 @@ _TYPE = "hadoop.configuration"
 def deploy(runtime: Runtime, cluster: str, only_list: bool, prune: bool) -> None:
     """Put this Howdah on a cluster, beside other versions. `run` does so when it must.
 
+    CLUSTER is the id of a `hadoop.configuration` component.
+
     Example: howdah cluster deploy sandbox/hadoop --prune
     """
     from howdah_hadoop.yarn.connection import Connection

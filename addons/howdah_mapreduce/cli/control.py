@@ -21,8 +21,15 @@ Command = Callable[..., None]
 def _cluster_options(command: Command) -> Command:
     """Pass a `runtime`, if the user says that the run's cluster is now declared elsewhere."""
 
-    @click.option("--repo", metavar="URL", help="Where the cluster is declared, if that has moved.")
-    @click.option("--workspace", type=click.Path(exists=True), help="The same, for a folder.")
+    @click.option(
+        "--repo", metavar="URL", help="The repository that declares the cluster, if that has moved."
+    )
+    @click.option(
+        "--workspace",
+        type=click.Path(exists=True, file_okay=False),
+        metavar="DIR",
+        help="The folder that declares the cluster, if that has moved.",
+    )
     @functools.wraps(command)
     def with_runtime(repo: str | None, workspace: str | None, **options: Any) -> None:
         show_messages()
@@ -42,10 +49,14 @@ def _hidden_options(command: Command) -> Command:
         "params",
         multiple=True,
         metavar="NAME=VALUE",
-        help="Another source for a secret, or a value that the record hides.",
+        help="Another source for a secret, or a parameter that the record hides.",
     )
     @click.option(
-        "-D", "properties", multiple=True, metavar="KEY=VALUE", help="One that the record hides."
+        "-D",
+        "properties",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="A cluster property that the record hides.",
     )
     @functools.wraps(command)
     def with_values(params: tuple[str, ...], properties: tuple[str, ...], **options: Any) -> None:
@@ -97,8 +108,8 @@ def attach(run: str, as_json: bool, **options: Any) -> None:
 
 @click.command()
 @run_argument
-@click.option("--memory", metavar="SIZE", help="For each worker, from here on.")
-@click.option("--workers", type=int, help="Tasks at once, from here on.")
+@click.option("--memory", metavar="SIZE", help="Memory for each worker from here on, such as 2G.")
+@click.option("--workers", type=int, metavar="N", help="Tasks at once, from here on.")
 @json_option
 @_hidden_options
 @_cluster_options
@@ -113,7 +124,11 @@ def resume(run: str, as_json: bool, **options: Any) -> None:
 @click.command()
 @run_argument
 @click.option(
-    "-o", "--output", multiple=True, metavar="FOLDER|[NAME=]TABLE", help="The new run's output."
+    "-o",
+    "--output",
+    multiple=True,
+    metavar="FOLDER|[NAME=]TABLE",
+    help="The new run's output. It is required.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace an earlier output, after success.")
 @click.option(

@@ -1,8 +1,10 @@
 """`howdah runs`, `status`, `logs` and `report`."""
 
+import inspect
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,6 +13,7 @@ import click
 from howdah.cli.options import echo_json, json_option
 from howdah.errors import HowdahError, counted
 from howdah_mapreduce import runs as recorded
+from howdah_mapreduce.cli.run import PRINTED
 from howdah_mapreduce.runs import wording
 from howdah_mapreduce.runs.record import Log, Record, Status
 
@@ -21,7 +24,13 @@ def _complete(ctx: click.Context, parameter: Any, start: str) -> list[str]:
     return [record.id for record in recorded.history(100) if record.id.startswith(start)]
 
 
-run_argument = click.argument("run", shell_complete=_complete)
+def run_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the argument RUN, and explain it below the first line of the command's help."""
+    summary, _, rest = inspect.cleandoc(command.__doc__ or "").partition("\n\n")
+    command.__doc__ = (
+        f"{summary}\n\nRUN is a run's id, a unique start or end of it, or `last`.\n\n{rest}"
+    )
+    return click.argument("run", shell_complete=_complete)(command)
 
 
 @click.group(invoke_without_command=True)
@@ -29,6 +38,7 @@ run_argument = click.argument("run", shell_complete=_complete)
     "-n",
     "--limit",
     type=click.IntRange(min=0),
+    metavar="N",
     default=20,
     show_default=True,
     help="How many to list. 0 lists all.",
@@ -39,8 +49,6 @@ run_argument = click.argument("run", shell_complete=_complete)
 @click.pass_context
 def runs(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
     """List runs, the latest first.
-
-    Other commands take a run's id, a unique start or end of it, or `last`.
 
     Example: howdah runs --status failed
     """
@@ -59,6 +67,7 @@ def runs(ctx: click.Context, /, as_json: bool, **filters: Any) -> None:
 @click.option(
     "--days",
     type=click.FloatRange(min=0),
+    metavar="N",
     default=90,
     show_default=True,
     help="Remove runs that began longer ago than this.",
@@ -106,7 +115,7 @@ def status(run: str, as_json: bool) -> None:
 def logs(run: str, task: str | None, failed: bool, as_json: bool) -> None:
     """Show what a run's tasks printed, failed ones first.
 
-    TASK is such as map3, step2-reduce0, planner or submitter.
+    TASK picks one log, such as map3, step2-reduce0, planner or submitter.
 
     Example: howdah logs last map3
     """
@@ -126,7 +135,12 @@ def logs(run: str, task: str | None, failed: bool, as_json: bool) -> None:
 
 @click.command()
 @run_argument
-@click.option("-o", "--output", metavar="FILE", help="The default is RUN.html; - is stdout.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="The file to write, or - for stdout. The default is RUN.html.",
+)
 @json_option
 def report(run: str, output: str | None, as_json: bool) -> None:
     """Write one HTML page on a run's tasks, skew, locality, counters, code and failure.
@@ -148,6 +162,8 @@ def report(run: str, output: str | None, as_json: bool) -> None:
 def _row(record: Record) -> tuple[str, ...]:
     facts = record.facts
     output = facts["tables"].get("", facts["output"]).removeprefix(f"{os.getcwd()}/")
+    if os.path.basename(output) == PRINTED:
+        output = "(printed)"
     place = facts["on"] or "local"
     return record.id, record.status, facts["component"], place, wording.span(record.seconds), output
 

@@ -51,6 +51,8 @@ def test_counts_words(run_job):
 def new(module: str) -> None:
     """Create a module in the working folder, with a job that runs at once, and its test.
 
+    MODULE names the new folder, and must be a Python identifier.
+
     Example: howdah new hello
     """
     check_module_name(module)

@@ -7,8 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import click
-
+from howdah.cli.options import while_read
 from howdah_mapreduce.engines.engine import Progress
 from howdah_mapreduce.submitter.run import Result, Run
 
@@ -20,7 +19,13 @@ _COUNTERS_SHOWN = 4
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr)  # Looked up now, as the bar may have taken it.
+        say(record.getMessage())
+
+
+def say(text: str) -> None:
+    """Print a message. A run goes on though nobody reads it."""
+    with while_read(sys.stderr):  # Looked up now, as the bar may have taken it.
+        print(text, file=sys.stderr)
 
 
 def show_messages() -> None:
@@ -58,7 +63,7 @@ def _print_lines(updates: Iterator[Progress]) -> None:
         if progress.phase != phase or time.monotonic() - printed > _LINE_SECONDS:
             phase, printed = progress.phase, time.monotonic()
             line = f"{phase} {progress.fraction:.0%} {_brief(progress.counters)}"
-            click.echo(line.rstrip(), err=True)
+            say(line.rstrip())
 
 
 def _draw_bar(updates: Iterator[Progress]) -> None:

@@ -4,31 +4,62 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from typing import Any, NoReturn
 
 import click
 
-from howdah.cli.options import component_ids, echo_json, json_option, runtime_options
+from howdah.cli.options import component_ids, echo_json, json_option, runtime_options, while_read
 from howdah.errors import HowdahError, counted
 from howdah.runtime import Runtime
-from howdah_mapreduce.cli.progress import follow, show_messages
+from howdah_mapreduce.cli.progress import follow, say, show_messages
 from howdah_mapreduce.submitter.api import submit
 from howdah_mapreduce.submitter.records import KEPT_DAYS, Claim
 from howdah_mapreduce.submitter.run import Result
 
+PRINTED = "standard-output"  # Names the temporary output of a run that prints its records.
+
 _EXIT_STATUS = {"succeeded": 0, "failed": 1, "killed": 130}
 _COUNTERS_SHOWN = 40
+_INPUT_FLAGS = ("-i", "--input")
 
 
-@click.command()
+class _ListingInputs(click.Command):
+    """A command with one argument, after which `-i a b` stands for `-i a -i b`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # The shell is completing a word.
+            return super().parse_args(ctx, args)
+        options = (it for it in self.params if isinstance(it, click.Option) and not it.is_flag)
+        take_values = {flag for option in options for flag in option.opts}
+        words, has_argument = iter(args), False
+        groups: list[list[str]] = []  # Each option with its values.
+        for word in words:
+            if word.startswith("-") and word != "-":
+                groups.append([word, *islice(words, word in take_values)])
+            elif not has_argument:
+                groups.append([word])
+                has_argument = True
+            elif groups[-1][0].startswith(_INPUT_FLAGS):
+                groups[-1].append(word)
+            else:
+                ctx.fail(
+                    f"{word} belongs to no option. For an input, write -i {word}. "
+                    "Other options take one value each time."
+                )
+        spelled = [word for group in groups for word in _one_path_a_flag(group)]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command(cls=_ListingInputs)
 @click.argument("id", shell_complete=component_ids(".job"))
 @click.option(
     "-i",
     "--input",
     "inputs",
     multiple=True,
-    metavar="[NAME=]PATH",
-    help="A file, folder, glob, hdfs:// URL or table. Repeat it for more.",
+    metavar="[NAME=]PATH...",
+    help="Files, folders, globs, hdfs:// URLs or hbase:TABLE. NAME picks a named input.",
 )
 @click.option(
     "-o",
@@ -36,29 +67,51 @@ _COUNTERS_SHOWN = 40
     "outputs",
     multiple=True,
     metavar="FOLDER|[NAME=]TABLE",
-    help="Without it, the records are printed.",
+    help="A new folder, or hbase:TABLE. Without it, or with -, the records are printed.",
 )
-@click.option("-p", "--param", "params", multiple=True, metavar="NAME=VALUE", help="A parameter.")
+@click.option(
+    "-p",
+    "--param",
+    "params",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="One of the job's parameters, which `howdah show ID` lists.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace an earlier output, after success.")
 @click.option(
     "--on",
     metavar="CLUSTER",
     shell_complete=component_ids(".configuration"),
-    help="Run on this cluster.",
+    help="The id of a Hadoop or Spark configuration. The default is this machine.",
 )
 @click.option("--detach", is_flag=True, help="Print the run's id, and go on in the background.")
-@click.option("--workers", type=int, help="Tasks at once. Locally, one for each core.")
-@click.option("--reducers", type=int, help="Reduce tasks, and so part files.")
-@click.option("--memory", metavar="SIZE", help="For each worker. The default is 512M.")
-@click.option("--split-size", metavar="SIZE", help="Input for each map task.")
-@click.option("--encoding", metavar="NAME", help="Of text input. The default is UTF-8.")
+@click.option("--workers", type=int, metavar="N", help="Tasks at once. Locally, one for each core.")
+@click.option(
+    "--reducers",
+    type=int,
+    metavar="N",
+    help="Reduce tasks, and so part files. The default follows the input's size.",
+)
+@click.option(
+    "--memory", metavar="SIZE", help="Memory for each worker, such as 2G. The default is 512M."
+)
+@click.option("--split-size", metavar="SIZE", help="Input for each map task, such as 64M.")
+@click.option(
+    "--encoding", metavar="NAME", help="The input's encoding, such as cp1252. The default is UTF-8."
+)
 @click.option("--skip-bad", type=int, metavar="N", help="Skip and save up to N bad records.")
 @click.option("--limit", type=int, metavar="N", help="Try the first N records of each input.")
 @click.option("--debug", is_flag=True, help="Give the job the terminal, and debug its failure.")
 @click.option("--profile", is_flag=True, help="Show where the tasks spend their time.")
 @click.option("--queue", metavar="NAME", help="The cluster's queue.")
-@click.option("--priority", metavar="LEVEL", help="A number, or from VERY_LOW to VERY_HIGH.")
-@click.option("-D", "properties", multiple=True, metavar="KEY=VALUE", help="A cluster property.")
+@click.option(
+    "--priority",
+    metavar="LEVEL",
+    help="The priority on YARN: a number, or from VERY_LOW to VERY_HIGH.",
+)
+@click.option(
+    "-D", "properties", multiple=True, metavar="KEY=VALUE", help="A Hadoop or Spark property."
+)
 @json_option
 @runtime_options
 def run(
@@ -73,10 +126,19 @@ def run(
 ) -> None:
     """Run a job.
 
-    Example: howdah run wordcount/count --repo URL --ref v1 -i books/ -o counts
+    ID is the job's MODULE/NAME, as `howdah list` shows it. The options -i, -o, -p, -D and --ref
+    may be repeated.
+
+    \b
+    Examples:
+      howdah run wordcount/fold -i a.txt b.txt -p min_length=3
+      howdah run wordcount/count --repo git@example.com:jobs.git --ref v1 -i books/ -o counts
+      howdah run wordcount/count --on clusters/prod -i hdfs:///books -o hdfs:///counts
     """
     show_messages()
     options |= {"params": assignments("-p", params), "properties": assignments("-D", properties)}
+    if outputs == ("-",):
+        outputs = ()
     if detach:
         _detach(id, outputs, as_json, runtime=runtime, **options)
     if outputs:
@@ -84,13 +146,13 @@ def run(
         conclude(follow(started, quiet=options["debug"]), outputs, as_json)
     with ExitStack() as cleanup:
         cleanup.callback((claim := Claim.new()).remove)
-        folder = claim.temporary_folder() / "out"
+        folder = claim.temporary_folder() / PRINTED
         result = follow(submit(id, output=folder, runtime=runtime, **options), options["debug"])
         parts = [f"{folder}/{name}" for name in result.files if "/" not in name]
         content = _joined(parts, result.details.get("header", "").encode())
         records = _lines(b"".join(content)) if as_json else None
-        sys.stdout.buffer.writelines(content)
-        sys.stdout.flush()
+        with while_read(sys.stdout):
+            sys.stdout.buffer.writelines(content)
         if result.kept:  # There is no output to resume it for.
             from howdah_mapreduce.runs import kill
 
@@ -100,7 +162,7 @@ def run(
 
 def conclude(result: Result, outputs: Sequence[str], as_json: bool, **changes: Any) -> NoReturn:
     """Say how a run ended, and exit with its status."""
-    click.echo("\n".join(_closing_lines(result, outputs)), err=True)
+    say("\n".join(_closing_lines(result, outputs)))
     if as_json:
         echo_json(result.summary() | changes)
     sys.exit(result.details.get("exit_status", _EXIT_STATUS[result.status]))
@@ -117,6 +179,27 @@ def assignments(flag: str, arguments: Iterable[str]) -> dict[str, str]:
             raise HowdahError(f"{flag} {name} is given twice. For a list, write {name}=a,b.")
         assigned[name] = value
     return assigned
+
+
+def _one_path_a_flag(group: list[str]) -> list[str]:
+    if len(group) < 2 or not group[0].startswith(_INPUT_FLAGS):
+        return group
+    flag, *paths = group
+    if flag not in _INPUT_FLAGS:
+        paths.insert(0, flag.removeprefix("--input=" if flag.startswith("--") else "-i"))
+    # A shell's `counts/*` includes _SUCCESS and _howdah.json, which a quoted glob would skip.
+    hidden = [path for path in paths if _is_hidden(path)]
+    if 0 < len(hidden) < len(paths):
+        paths = [path for path in paths if not _is_hidden(path)]
+        say(
+            f"Left out {counted(len(hidden), 'name')} starting with _, such as {hidden[0]}. "
+            "To read one, give it its own -i."
+        )
+    return [word for path in paths for word in ("-i", path)]
+
+
+def _is_hidden(path: str) -> bool:
+    return os.path.basename(path.rstrip("/")).startswith("_")
 
 
 def _detach(id: str, outputs: Sequence[str], as_json: bool, **options: Any) -> NoReturn:
@@ -173,7 +256,8 @@ def _closing_lines(result: Result, outputs: Sequence[str]) -> Iterator[str]:
             f"{f' to {output}' if output else ''} in {result.seconds:.2f} s (run {result.id})."
         )
     else:
-        yield result.failure or "Interrupted."
+        if not result.details.get("debugged"):  # Then it was shown above the debugger.
+            yield result.failure or "Interrupted."
         yield f"The run {result.id} ended without an output."
         if result.tables:
             yield f"What it wrote to {', '.join(result.tables.values())} stays there."

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -78,6 +79,7 @@ def _run(task: Task, debug: bool, run: Callable[..., TaskResult], *arguments: An
         if debug and failure.__cause__:
             import pdb
 
-            print(failure.report)
+            print(failure.report, file=sys.stderr)
+            failure.debugged = True
             pdb.post_mortem(failure.__cause__.__traceback__)
         raise

@@ -15,7 +15,7 @@ from howdah.importer import load
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.jobs.declarations import Broadcast, Output, declared, named_inputs
 from howdah_mapreduce.jobs.job import MapReduceJob
-from howdah_mapreduce.jobs.params import REQUIRED, plain
+from howdah_mapreduce.jobs.params import REQUIRED, Parameter, plain
 from howdah_mapreduce.jobs.pipeline import Pipeline
 from howdah_mapreduce.jobs.shape import check_shape, shape_of
 from howdah_mapreduce.task.failure import explain
@@ -81,7 +81,7 @@ def describe(runtime: EmbeddedRuntime, offers: Offers) -> dict[str, Any]:
         return {
             "parameters": {
                 name: f"{p.type_name}, "
-                + ("required" if p.default is REQUIRED else f"default {plain(p.default)!r}")
+                + ("required" if p.default is REQUIRED else f"default {_shown(p, runtime)!r}")
                 for name, p in pipeline.parameters().items()
             },
             "steps": [step.name for step in steps] if len(steps) > 1 else [],
@@ -152,6 +152,15 @@ def plan_step(pipeline: Pipeline, index: int, job: MapReduceJob) -> StepPlan:
     )
 
 
+def _shown(parameter: Parameter, runtime: EmbeddedRuntime) -> Any:
+    """Return a default as people know it: a module's file by that module, not by the cache."""
+    value = plain(parameter.default)
+    if parameter.kind == "path" and value:
+        for name, folder in runtime.layout.modules.items():
+            value = value.replace(f"{folder}/", f"{name}/")
+    return value
+
+
 def _plan_steps(pipeline: Pipeline, given: Mapping[str, Any], formats: _Formats) -> list[StepPlan]:
     pipeline.accumulators()
     steps = []
@@ -214,7 +223,13 @@ class _Formats:
         plugins = Plugins(self._offers.installed)
         register_addons(plugins, self._runtime, self._runtime.components("addon"))
         hook = getattr(hookspecs, f"howdah_{what.replace(' ', '_')}s")
-        return plugins.target(hook, what, name)[1]
+        try:
+            return plugins.target(hook, what, name)[1]
+        except HowdahError as error:
+            if name in plugins.offers(hook):
+                raise
+            hint = "If an add-on's module offers it, name that module in `requires`."
+            raise HowdahError(f"{error} {hint}") from None
 
 
 @contextmanager

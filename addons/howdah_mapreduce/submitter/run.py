@@ -148,6 +148,8 @@ class Execution:
             pass
         except (HowdahError, OSError) as error:
             context.details["exit_status"] = getattr(error, "exit_status", 1)
+            if getattr(error.__context__, "debugged", False):
+                context.details["debugged"] = True
             result = result._replace(status="failed", failure=self._hide(str(error)))
             context.workers.close()
             if not isinstance(error, InputChanged):

@@ -36,6 +36,8 @@ from howdah_mapreduce.submitter.records import (
 )
 from howdah_mapreduce.submitter.run import Execution, Run
 
+_OF_AN_ENDING = ("exit_status", "debugged")  # Details that a run sheds when it goes on.
+
 _log = logging.getLogger("howdah")
 
 
@@ -177,6 +179,10 @@ class Submission:
             path = str(record.folder / "output")
         if not path:
             raise HowdahError("The output's name is empty. Name a new folder.")
+        if path == "-":
+            raise HowdahError(
+                "Only `howdah run` prints records, and only if - is its one output. Name a folder."
+            )
         return OutputFolder(self._files, path, record.id, self._request.overwrite)
 
     def _create_engine(self, state: Checkpoint, details: dict[str, Any]) -> Engine:
@@ -198,7 +204,7 @@ class Submission:
             record.logs,
             self._workers,
             self._workers.stop,
-            {key: value for key, value in details.items() if key != "exit_status"},
+            {key: value for key, value in details.items() if key not in _OF_AN_ENDING},
             Journal(record.folder / TASKS),
         )
         kind = self._runtime.plugins.load(hookspecs.howdah_engines, "engine", self._engine_name)

@@ -39,6 +39,8 @@ def list_components(runtime: Runtime, type: str | None, as_json: bool) -> None:
 def show(runtime: Runtime, id: str, as_json: bool) -> None:
     """Show a component: its parameters, its source, and what it shadows.
 
+    ID is the component's MODULE/NAME, as `howdah list` shows it.
+
     Example: howdah show wordcount/count
     """
     component = runtime.catalog.find(id)

@@ -14,6 +14,8 @@ from howdah.folders import cache_dir
 def cache(ctx: click.Context) -> None:
     """Measure or prune the cache of repositories, modules, packages and jars.
 
+    With no command, it does what `size` does.
+
     Example: howdah cache prune --days 7
     """
     if ctx.invoked_subcommand is None:
@@ -37,6 +39,7 @@ def size() -> None:
 @click.option(
     "--days",
     type=click.FloatRange(min=0),
+    metavar="N",
     default=30,
     show_default=True,
     help="Remove what has gone unused for this long. 0 removes all that is not in use.",

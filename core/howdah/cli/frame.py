@@ -10,11 +10,13 @@ from typing import Any
 import click
 
 from howdah import hookspecs
+from howdah.cli.options import while_read
 from howdah.errors import HowdahError, missing_package
 from howdah.plugins import Plugins
 from howdah.version import __version__
 
-INTERRUPTED = 130
+INTERRUPTED = 128 + signal.SIGINT
+UNREAD = 128 + signal.SIGPIPE
 
 _FULL_DISK = (
     "No space left on device. Free some space, as `howdah cache prune` does, or point the output, "
@@ -48,6 +50,11 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(INTERRUPTED)
+        except BrokenPipeError:  # End as other programs do before `| head`.
+            for stream in (sys.stdout, sys.stderr):
+                with while_read(stream):
+                    pass
+            ctx.exit(UNREAD)
         except ModuleNotFoundError as error:  # Extras are imported only when they are used.
             raise missing_package(error) from error
 
@@ -72,6 +79,7 @@ def howdah() -> None:
     Example:
       howdah new hello
       howdah run hello/count -i notes.txt
+
     \b
     Shell completion (for zsh or fish, write that name in place of bash):
       eval "$(_HOWDAH_COMPLETE=bash_source howdah)"

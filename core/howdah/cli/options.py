@@ -1,11 +1,14 @@
-"""Options that commands share."""
+"""The options, and the ways of printing, that commands share."""
 
 from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
@@ -17,7 +20,11 @@ if TYPE_CHECKING:
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 _RUNTIME_OPTIONS = [
-    click.option("--repo", metavar="URL", help="A Git repository that outranks the home's."),
+    click.option(
+        "--repo",
+        metavar="URL",
+        help="Take modules from this Git repository, before those of the home (howdah.toml).",
+    ),
     click.option(
         "--ref",
         multiple=True,
@@ -27,11 +34,20 @@ _RUNTIME_OPTIONS = [
     click.option(
         "--workspace",
         type=click.Path(exists=True, file_okay=False),
+        metavar="DIR",
         help="Take the modules in this folder as they are, committed or not.",
     ),
-    click.option("--no-workspace", is_flag=True, help="Ignore standing workspaces."),
+    click.option(
+        "--no-workspace",
+        is_flag=True,
+        help="Ignore the standing workspaces of the home and the cluster.",
+    ),
     click.option("--offline", is_flag=True, help="Use what was fetched last, and no network."),
-    click.option("--upgrade", is_flag=True, help="Resolve the modules' dependencies anew."),
+    click.option(
+        "--upgrade",
+        is_flag=True,
+        help="Take the newest allowed versions of the modules' dependencies.",
+    ),
 ]
 
 
@@ -66,7 +82,19 @@ def component_ids(suffix: str = "") -> Callable[[click.Context, Any, str], list[
 
 def echo_json(value: object) -> None:
     """Print a value as JSON."""
-    click.echo(json.dumps(value, indent=2, default=str))
+    with while_read(sys.stdout):
+        click.echo(json.dumps(value, indent=2, default=str))
+
+
+@contextmanager
+def while_read(stream: IO[str]) -> Iterator[None]:
+    """Print to a stream until its reader leaves, as `head` does. That is no fault of a command."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _runtime(options: dict[str, Any]) -> Runtime:

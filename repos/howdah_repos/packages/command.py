@@ -12,6 +12,7 @@ from howdah.errors import counted
 @click.option(
     "--workspace",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
     help="The folder that holds the modules. By default, the working folder or the home's.",
 )
 @click.option("--upgrade", is_flag=True, help="Take the newest versions that are allowed.")
