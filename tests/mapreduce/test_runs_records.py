@@ -14,7 +14,7 @@ from howdah.folders import state_dir
 from howdah_mapreduce import runs, submit
 from howdah_mapreduce.planning.inputs import InputFile, summarise
 from howdah_mapreduce.storage.filesystem import Entry
-from howdah_mapreduce.submitter.records import HIDDEN, safe_properties, without_credentials
+from howdah_mapreduce.submitter.redaction import HIDDEN, safe_properties, without_credentials
 from tests.mapreduce.runs_support import as_json, lines, state
 from tests.support import write
 

@@ -14,7 +14,8 @@ from howdah.errors import HowdahError, counted
 from howdah.runtime import Runtime
 from howdah_mapreduce.cli.progress import follow, say, show_messages
 from howdah_mapreduce.submitter.api import submit
-from howdah_mapreduce.submitter.records import KEPT_DAYS, Claim
+from howdah_mapreduce.submitter.claims import Claim
+from howdah_mapreduce.submitter.records import KEPT_DAYS
 from howdah_mapreduce.submitter.run import Result
 
 PRINTED = "standard-output"  # Names the temporary output of a run that prints its records.

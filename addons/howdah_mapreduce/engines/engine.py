@@ -36,6 +36,9 @@ class Progress(NamedTuple):
     counters: Mapping[str, Any] = {}
 
 
+Report = Callable[[Progress], None]
+
+
 class Context(NamedTuple):
     """One run, as its engine sees it. Messages for the user go to the logger "howdah"."""
 
@@ -52,6 +55,11 @@ class Context(NamedTuple):
     stop: threading.Event  # Once it is set, end all tasks and raise `Killed`.
     details: dict[str, Any]  # Facts for the run's record and `--json`, such as a tracking URL.
     journal: Journal  # Tell it of attempts that fail. Those that `Engine.run` returns are noted.
+
+    def check_stop(self) -> None:
+        """Raise `Killed` if the run has been asked to stop."""
+        if self.stop.is_set():
+            raise Killed
 
 
 class Engine:
@@ -83,9 +91,7 @@ class Engine:
         """Name a folder beside `staging` that `close` leaves alone, for a failed run's steps."""
         return f"{self.staging()}-kept"
 
-    def run(
-        self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
-    ) -> list[TaskResult]:
+    def run(self, stage: Stage, splits: Sequence[Split], report: Report) -> list[TaskResult]:
         """Run a map task for each split, and then the stage's reducers, which may be none.
 
         Return one result for each task, in task order, maps first. The files of exactly those
@@ -95,7 +101,7 @@ class Engine:
         raise NotImplementedError
 
     def rejoin(
-        self, stage: Stage, splits: Sequence[Split], report: Callable[[Progress], None]
+        self, stage: Stage, splits: Sequence[Split], report: Report
     ) -> list[TaskResult] | None:
         """Finish a `run` that a dead process began. If it can't be, end it and return None."""
         return None

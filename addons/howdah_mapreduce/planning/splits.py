@@ -20,7 +20,9 @@ _FILE_COST = 4 << 10  # Opening a file takes about as long as mapping this much.
 _COMPRESSION_RATIO = 4
 _BUCKET_BYTES = 2 << 20
 _BUCKETS = 256
-_FILES_LOCATED = 200  # Beyond this many, only large files are worth asking about.
+# To learn where a file is takes a call, so only the largest are asked about.
+_FILES_LOCATED = 200
+_LARGE_FILES_LOCATED = 2000
 _LARGE_FILE_BYTES = 16 << 20
 
 
@@ -97,10 +99,11 @@ def _parts(
 ) -> Iterator[tuple[Range, Sequence[str], bool]]:
     """Yield ranges that are stored together, their hosts, and whether they can be cut."""
     for input, source in sources.items():
-        for number, (name, entry) in enumerate(source.files):
+        located = _worth_locating(source.files)
+        for name, entry in source.files:
             whole = Range(input, name, entry.path, entry.size, 0, entry.size)
             extents: Sequence[Extent] = ()
-            if number < _FILES_LOCATED or entry.size > _LARGE_FILE_BYTES:
+            if entry.path in located:
                 extents = engine.context.files[entry.path].extents(entry)
             can_cut = source.splittable and not is_compressed(name)
             if can_cut and len(extents) > 1:
@@ -108,6 +111,12 @@ def _parts(
                     yield whole._replace(start=start, end=end), hosts, True
             else:
                 yield whole, extents[0].hosts if extents else (), can_cut
+
+
+def _worth_locating(files: Sequence[InputFile]) -> set[str]:
+    largest = sorted((file.entry for file in files), key=lambda entry: -entry.size)
+    large = [entry for entry in largest[:_LARGE_FILES_LOCATED] if entry.size > _LARGE_FILE_BYTES]
+    return {entry.path for entry in largest[:_FILES_LOCATED] + large}
 
 
 class _Packer:

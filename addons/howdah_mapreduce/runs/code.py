@@ -18,7 +18,7 @@ from howdah.packages import Need, Platform
 from howdah.runtime import Runtime
 from howdah_mapreduce.engines.archives import cluster_settings
 from howdah_mapreduce.runs.record import Record
-from howdah_mapreduce.submitter.records import HIDDEN
+from howdah_mapreduce.submitter.redaction import HIDDEN
 
 
 def keep(module: LockedModule, folder: str) -> None:

@@ -22,7 +22,8 @@ from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, find
 from howdah_mapreduce.runs.replay import input_changes, request_of
 from howdah_mapreduce.submitter.api import Paths, arguments
-from howdah_mapreduce.submitter.records import CHECKPOINT, STOP, Checkpoint, Claim, RunRecord
+from howdah_mapreduce.submitter.claims import Claim
+from howdah_mapreduce.submitter.records import CHECKPOINT, STOP, Checkpoint, RunRecord
 from howdah_mapreduce.submitter.run import Run
 from howdah_mapreduce.submitter.submission import Request, Submission
 

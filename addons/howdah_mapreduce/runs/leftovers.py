@@ -15,8 +15,9 @@ from howdah_mapreduce import hookspecs
 from howdah_mapreduce.component import file_systems, find_cluster
 from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, history
+from howdah_mapreduce.submitter.claims import Claim
 from howdah_mapreduce.submitter.commit import OutputFolder
-from howdah_mapreduce.submitter.records import CHECKPOINT, KEPT_DAYS, RECORD, Claim, RunRecord
+from howdah_mapreduce.submitter.records import CHECKPOINT, KEPT_DAYS, RECORD, RunRecord
 
 MOST_SHELVES = 5
 

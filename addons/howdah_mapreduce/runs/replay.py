@@ -9,7 +9,7 @@ from typing import Any
 from howdah.errors import HowdahError, counted
 from howdah_mapreduce.options import Options
 from howdah_mapreduce.runs.record import Record
-from howdah_mapreduce.submitter.records import HIDDEN
+from howdah_mapreduce.submitter.redaction import HIDDEN
 from howdah_mapreduce.submitter.submission import Request
 
 _CHANGES_NAMED = 5

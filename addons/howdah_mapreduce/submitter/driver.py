@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from howdah.errors import HowdahError
 from howdah_mapreduce.component import ask_planner
-from howdah_mapreduce.engines.engine import Engine, Killed, Progress
+from howdah_mapreduce.engines.engine import Engine, Progress, Report
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.options import DEFAULT_MEMORY
-from howdah_mapreduce.planning.inputs import InputFile, check_unchanged
+from howdah_mapreduce.planning.inputs import check_unchanged
 from howdah_mapreduce.planning.planner import Plan, StepPlan
 from howdah_mapreduce.planning.splits import Source, plan_shuffle, plan_splits
 from howdah_mapreduce.submitter.commit import OutputFolder
 from howdah_mapreduce.submitter.records import Checkpoint, RunRecord
+from howdah_mapreduce.submitter.transfers import Transfers
 from howdah_mapreduce.work import (
     SKIPPED_FOLDER,
     STEPS_FOLDER,
@@ -48,22 +49,21 @@ class Driver:
         self._secrets = secrets
         self._output = output
         self._record = record
+        self._transfers = Transfers(engine, plan, state)
 
-    def execute(self, report: Callable[[Progress], None]) -> None:
+    def execute(self, report: Report) -> None:
         """Run the steps that are left, and commit."""
         engine, state, new = self._engine, self.state, self._output.new
         if state.folder and self._output.is_published():
             return
         self._open_folder(new if engine.reaches(new) else f"{engine.staging()}/output")
-        self._secrets_file = self._store_secrets() if self._secrets else ""
+        self._secrets_file = self._transfers.store_secrets(self._secrets) if self._secrets else ""
         for index in range(len(state.results), len(self._plan.steps)):
             self._run_step(index, self._plan.steps[index], report)
         if state.folder != new:
-            for number, name in enumerate(names := state.files):
-                report(Progress("fetch output", number / len(names), state.counters))
-                self._copy(f"{state.folder}/{name}", f"{new}/{name}")
+            self._transfers.fetch_output(new, report)
         self._files[new].remove(f"{new}/{STEPS_FOLDER}")
-        self._check_stop()
+        self._context.check_stop()
         facts: dict[str, Any] = {"lock": self._record.facts["lock"]}
         if limit := self._context.options.limit:
             facts["limit"] = limit
@@ -99,16 +99,7 @@ class Driver:
         is_complete = len(state.results) == len(self._plan.steps)
         shelf.keep_only(self._files, state.folder, state.files if is_complete else state.written)
 
-    def _store_secrets(self) -> str:
-        from howdah_mapreduce.jobs import secret
-
-        # Each of these is private, within the tasks' reach, and removed when the run ends.
-        beside_output = self.state.folder.rpartition("/")[0]
-        path = f"{beside_output if self._context.cluster else self._context.scratch}/secrets"
-        secret.store(self._files, path, self._secrets)
-        return path
-
-    def _run_step(self, index: int, step: StepPlan, report: Callable[[Progress], None]) -> None:
+    def _run_step(self, index: int, step: StepPlan, report: Report) -> None:
         state, steps = self.state, len(self._plan.steps)
         prefix = f"step {index + 1}/{steps} " if steps > 1 else ""
         earlier = {name: value for name, value in state.counters.items() if value}
@@ -119,7 +110,7 @@ class Driver:
 
         names = {source for source in step.sources.values() if isinstance(source, str)}
         for name in sorted(names - state.staged.keys()):
-            state.staged[name] = list(self._staged(name, report))
+            state.staged[name] = self._transfers.stage_input(name, report)
         read = [file for name in names for file in state.staged[name]]
         try:
             results = self._rejoin(index, step, report_step)
@@ -131,18 +122,16 @@ class Driver:
         check_unchanged(self._files, read)
         self._finish_step(step, results)
 
-    def _run_tasks(
-        self, index: int, step: StepPlan, report: Callable[[Progress], None]
-    ) -> list[TaskResult]:
+    def _run_tasks(self, index: int, step: StepPlan, report: Report) -> list[TaskResult]:
         sources = {
             function: Source(self.state.staged[source], shards=step.tables.splits.get(function, ()))
             if isinstance(source, str)
-            else Source(self._records_of(source), splittable=False)
+            else Source(self._transfers.records_of(source), splittable=False)
             for function, source in step.sources.items()
         }
         splits = plan_splits(sources, self._engine)
         stage = self._stage(index, step, *plan_shuffle(step, sources, self._engine))
-        stage = stage._replace(side_files=self._side_files(step))
+        stage = stage._replace(side_files=self._transfers.side_files(step))
         if step.ordered and stage.reducers * stage.buckets > 1:
             stage = stage._replace(boundaries=self._sample(stage, splits))
         if self._engine.outlives_submitter:
@@ -150,9 +139,7 @@ class Driver:
             self._record.save(self.state)
         return self._noted(stage, splits, self._engine.run(stage, splits, report))
 
-    def _rejoin(
-        self, index: int, step: StepPlan, report: Callable[[Progress], None]
-    ) -> list[TaskResult] | None:
+    def _rejoin(self, index: int, step: StepPlan, report: Report) -> list[TaskResult] | None:
         if not self.state.running:
             return None
         splits, reducers, buckets = self.state.running
@@ -189,10 +176,6 @@ class Driver:
         chosen = self._context.options.skip_bad
         return step.skip_bad if chosen is None else chosen
 
-    def _side_files(self, step: StepPlan) -> dict[str, str]:
-        given = {name: self._local_copy(name, it) for name, it in self.state.side_files.items()}
-        return given | {f"step-{n}": self._gather(n) for n in step.broadcasts}
-
     def _stage(self, index: int, step: StepPlan, reducers: int, buckets: int) -> Stage:
         options = self._context.options
         return Stage(
@@ -226,56 +209,6 @@ class Driver:
     def _ask(self, question: str, *arguments: Any) -> Any:
         log = f"{self._context.logs}/planner.log"
         return ask_planner(self._context.workers, question, *arguments, log=log)
-
-    def _staged(self, input: str, report: Callable[[Progress], None]) -> Iterator[InputFile]:
-        """Yield an input's files, having copied those that tasks can't reach."""
-        files = self.state.inputs[input]
-        for number, file in enumerate(files):
-            if not self._engine.reaches(file.entry.path):
-                report(Progress("stage input", number / len(files)))
-                path = f"{self._engine.staging()}/input-{input}/{number}"
-                self._copy_input(file, path)
-                file = file._replace(entry=self._files[path].stat(path) or file.entry)
-            yield file
-
-    def _records_of(self, step: int) -> list[InputFile]:
-        folder = f"{self.state.folder}/{STEPS_FOLDER}/{step}"
-        name = f"the records of step {step + 1} ({self._plan.steps[step].name})"
-        entries = self._files[folder].children(folder)
-        return [InputFile(f"{name}, part {n}", entry) for n, entry in enumerate(entries)]
-
-    def _gather(self, step: int) -> str:
-        """Join an earlier step's records in one local file."""
-        import shutil
-
-        path = self._context.scratch / f"step-{step}"
-        if not path.exists():
-            with path.open("wb") as target:
-                for _, entry in self._records_of(step):
-                    with self._files[entry.path].open(entry.path) as source:
-                        shutil.copyfileobj(source, target)
-        return str(path)
-
-    def _local_copy(self, param: str, file: InputFile) -> str:
-        """Fix a side file's content for the whole run, under the name that the user gave it."""
-        path = self._context.scratch / f"param-{param}" / file.name.rpartition("/")[2]
-        if not path.exists():
-            self._copy_input(file, str(path))
-        return str(path)
-
-    def _copy_input(self, file: InputFile, target: str) -> None:
-        try:
-            self._copy(file.entry.path, target)
-        finally:
-            check_unchanged(self._files, [file])
-
-    def _copy(self, source: str, target: str) -> None:
-        self._check_stop()
-        self._files.copy(source, target, self._check_stop)
-
-    def _check_stop(self) -> None:
-        if self._context.stop.is_set():
-            raise Killed
 
     def _too_many_skipped(self, skipped: int, limit: int, files: Sequence[str]) -> str:
         name = min(name for name in files if name.startswith(f"{SKIPPED_FOLDER}/"))

@@ -14,13 +14,8 @@ from howdah.errors import HowdahError
 from howdah.lock import Lock
 from howdah_mapreduce.engines.engine import Context, Killed, Progress
 from howdah_mapreduce.errors import InputChanged, JobFailed
-from howdah_mapreduce.submitter.records import (
-    KEPT_DAYS,
-    PROGRESS,
-    STOP,
-    RunRecord,
-    without_credentials,
-)
+from howdah_mapreduce.submitter.records import KEPT_DAYS, PROGRESS, STOP, RunRecord
+from howdah_mapreduce.submitter.redaction import without_credentials
 
 if TYPE_CHECKING:
     from howdah_mapreduce.jobs.secret import Mask

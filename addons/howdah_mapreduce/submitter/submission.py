@@ -23,17 +23,11 @@ from howdah_mapreduce.options import Options, parse_size
 from howdah_mapreduce.planning.inputs import InputFile, assign, find_files, summarise
 from howdah_mapreduce.planning.planner import Plan
 from howdah_mapreduce.storage.tablenames import TableNames
+from howdah_mapreduce.submitter.claims import Claim
 from howdah_mapreduce.submitter.commit import OutputFolder
 from howdah_mapreduce.submitter.driver import Driver
-from howdah_mapreduce.submitter.records import (
-    STOP,
-    TASKS,
-    Checkpoint,
-    Claim,
-    RunRecord,
-    safe_properties,
-    without_credentials,
-)
+from howdah_mapreduce.submitter.records import STOP, TASKS, Checkpoint, RunRecord
+from howdah_mapreduce.submitter.redaction import safe_properties, without_credentials
 from howdah_mapreduce.submitter.run import Execution, Run
 
 _OF_AN_ENDING = ("exit_status", "debugged")  # Details that a run sheds when it goes on.
