@@ -118,6 +118,14 @@ class Catalog:
             manifest.components,
         )
 
+    def searched(self) -> str:
+        """Say where modules were looked for, to a user who misses one."""
+        places = ", ".join(source.snapshot.location for source in self._sources.values())
+        return (
+            f"Searched: {places or 'no repository'}. A module is a folder with a {MANIFEST}, at "
+            "the top of a repository; --repo and --workspace say where to look."
+        )
+
     def _source(self, spec: RepositorySpec) -> Source:
         if spec not in self._sources:
             snapshot = self._open(spec)
@@ -125,8 +133,4 @@ class Catalog:
         return self._sources[spec]
 
     def _missing(self, what: str, name: str, known: list[str], where: str = "") -> HowdahError:
-        searched = ", ".join(source.snapshot.location for source in self._sources.values())
-        return HowdahError(
-            f"{unknown(what, name, known, where)}\nSearched: {searched or 'no repository'}. "
-            f"A module is a folder with a {MANIFEST}; --repo and --workspace say where to look."
-        )
+        return HowdahError(f"{unknown(what, name, known, where)}\n{self.searched()}")

@@ -23,9 +23,26 @@ def read_toml(content: bytes, where: str) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise HowdahError(f"{where} is not UTF-8 ({error}). Save it as UTF-8.") from None
     except ValueError as error:
-        raise HowdahError(f"{where} is not valid TOML: {error}.") from None
+        raise HowdahError(
+            f"{where} is not valid TOML: {error}.{_look_alike(content, error)}"
+        ) from None
     except RecursionError:
         raise HowdahError(f"{where} is nested too deeply. Flatten its values.") from None
+
+
+def _look_alike(content: bytes, error: ValueError) -> str:
+    """Name a pasted character that passes for a space or a quote. The line may hold a secret."""
+    import unicodedata
+
+    if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
+        return ""
+    line = content.decode("utf-8-sig").replace("\r\n", "\n").split("\n")[int(place[1]) - 1]
+    character = line[int(place[2]) - 1 :][:1]
+    if character == "\r":
+        return " Save it with LF or CRLF line ends."
+    if character.isascii():
+        return ""
+    return f" Replace the {unicodedata.name(character, 'character')} there."
 
 
 def convert(table: Mapping[str, Any], schema: type[_Struct], where: str) -> _Struct:

@@ -130,6 +130,9 @@ def test_a_path_is_anchored_when_the_runtime_is_made(rivals, monkeypatch):
         ('[repositories.a]\nurl = "a"\nkind = "gti"', "Did you mean 'git'"),
         ('[repositories.a]\nurl = "a\\u0000"', "no Git URL"),
         ("[repositories", "not valid TOML"),
+        ('addons = []\r\nworkspace =\xa0"a"', "Replace the NO-BREAK SPACE"),
+        ("workspace = “a”", "Replace the LEFT DOUBLE QUOTATION MARK"),
+        ('addons = []\rworkspace = "a"', "LF or CRLF"),
     ],
 )
 def test_a_bad_home(text, message):

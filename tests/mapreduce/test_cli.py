@@ -101,7 +101,7 @@ def test_check_names_every_bad_job(howdah, job):
         ("-i a m/job -i b c", "a b c"),
         ("m/job -i _SUCCESS a b", "a b"),
         ("m/job -i _SUCCESS -i a", "_SUCCESS a"),
-        ("m/job -i a -o -", "a"),
+        ("m/job -i a -o - --on local", "a"),
     ],
 )
 def test_ways_to_name_inputs_and_to_print(howdah, job, arguments, records):
@@ -114,6 +114,16 @@ def test_ways_to_name_inputs_and_to_print(howdah, job, arguments, records):
     assert ("Left out 1 name starting with _" in done.stderr) == ("_SUCCESS a" in arguments)
     assert howdah("runs").stdout.endswith("  (printed)\n")
     assert not Path("-").exists()
+
+
+def test_a_missing_folder_or_module_is_put_in_plain_words(howdah, job):
+    assert f"Searched: {Path.cwd()}." in howdah("list").stderr
+    job("class Job(MapReduceJob): pass")
+    howdah("run", "m/job", "-i", "m/job.py")
+
+    refusal = howdah("report", "last", "-o", "no/page.html", status=2).stderr
+
+    assert refusal == f"Error: Can't use {Path.cwd()}/no/page.html: No such file or directory.\n"
 
 
 def test_a_rerun_refuses_to_print(howdah, job):

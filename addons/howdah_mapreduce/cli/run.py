@@ -83,7 +83,7 @@ class _ListingInputs(click.Command):
     "--on",
     metavar="CLUSTER",
     shell_complete=component_ids(".configuration"),
-    help="The id of a Hadoop or Spark configuration. The default is this machine.",
+    help="The id of a Hadoop or Spark configuration. The default is `local`.",
 )
 @click.option("--detach", is_flag=True, help="Print the run's id, and go on in the background.")
 @click.option("--workers", type=int, metavar="N", help="Tasks at once. Locally, one for each core.")

@@ -60,6 +60,7 @@ def submit(
         debug,
         profile,
     )
+    on = None if on == "local" else on
     if debug and on:
         raise HowdahError("--debug needs the job on this machine. Leave out --on.")
     with ExitStack() as cleanup:

@@ -30,6 +30,7 @@ def list_components(runtime: Runtime, type: str | None, as_json: bool) -> None:
         click.echo("\n".join(rows))
     else:
         click.echo("No components found. `howdah new MODULE` makes one.", err=True)
+        click.echo(runtime.catalog.searched(), err=True)
 
 
 @click.command()
@@ -73,7 +74,7 @@ def check(runtime: Runtime) -> None:
     components = runtime.components(on_error=faults.append)
     modules = runtime.catalog.module_names()
     if not modules:
-        raise HowdahError("There is no module to check. Say where with --workspace or --repo.")
+        raise HowdahError(f"There is no module to check.\n{runtime.catalog.searched()}")
     for module in modules:
         try:
             runtime.catalog.closure([module])

@@ -96,6 +96,13 @@ def run() -> None:
     except (HowdahError, OSError) as error:
         if os.environ.get("HOWDAH_TRACEBACK"):
             raise
-        is_full = isinstance(error, OSError) and os.strerror(errno.ENOSPC) in str(error)
-        click.echo(f"Error: {_FULL_DISK if is_full else error}", err=True)
+        click.echo(f"Error: {_worded(error)}", err=True)
         sys.exit(getattr(error, "exit_status", HowdahError.exit_status))
+
+
+def _worded(error: HowdahError | OSError) -> str:
+    if isinstance(error, OSError) and os.strerror(errno.ENOSPC) in str(error):
+        return _FULL_DISK
+    if isinstance(error, OSError) and error.filename and not error.filename2:
+        return f"Can't use {error.filename}: {error.strerror}."
+    return str(error)
