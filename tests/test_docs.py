@@ -75,8 +75,10 @@ def test_examples(page, tmp_path, request):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = _BLOCK.sub("", page.read_text())
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / (name or page.name)
+        assert target.exists(), name
+        assert not anchor or anchor in _anchors(target), f"{name}#{anchor}"
 
 
 def test_each_guarantee_names_a_test_that_exists():
@@ -84,6 +86,11 @@ def test_each_guarantee_names_a_test_that_exists():
     assert named
     for file, test in named:
         assert f"def {test}(" in (ROOT / "tests" / file).read_text()
+
+
+def _anchors(page):
+    headings = re.findall(r"^#+ (.*)", _BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def _bash(script, folder):
