@@ -82,6 +82,8 @@ class GitCommit:
             return cached[0].name.partition("-")[2]
         if self._offline:
             raise self._not_cached(ref)
+        if commit := self._remote.expand(short):
+            return commit
         with cache.scratch("git") as folder, _store(folder) as store:
             return store.search(self._remote, short)
 

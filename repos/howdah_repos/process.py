@@ -31,6 +31,8 @@ _ENVIRONMENT = [
     "GIT_OPTIONAL_LOCKS=0",
     "GIT_DISCOVERY_ACROSS_FILESYSTEM=1",
     "LC_ALL=C",
+    # Or glibc gives zlib's memory back after each loose object, which doubles a local fetch's time.
+    "MALLOC_TOP_PAD_=4194304",
 ]
 _SETTINGS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from urllib.parse import unquote
 
 from howdah.errors import HowdahError, unknown
@@ -53,6 +54,20 @@ class Remote:
                 f"Write {' or '.join(names)}."
             )
         return next(iter(commits), None)
+
+    def expand(self, start: str) -> str | None:
+        """Return the one commit whose id starts so, if the remote is on this machine and has it.
+
+        Git's protocol can't ask this, so any other remote's history must be searched.
+        """
+        url = self.location
+        if not (path := unquote(url[7:]) if url.startswith("file://") else url).startswith("/"):
+            return None
+        with suppress(process.GitError):
+            found = process.run("-C", path, "rev-parse", "--verify", f"{start}^{{commit}}")
+            if found.startswith(start):  # Or else Git took it for a ref, or for a tag's id.
+                return found.strip()
+        return None
 
     def missing(self, ref: str) -> HowdahError:
         """Build the error for a ref that the remote does not have."""

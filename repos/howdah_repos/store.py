@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +19,6 @@ from howdah_repos.remote import Remote
 
 _TREE_ENTRY = re.compile(rb"0*([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 _PINNED = "refs/pinned"
-_ID_LINE_BYTES = 41
 _MOST_PACKS = 16
 
 
@@ -59,6 +58,7 @@ class Store:
 
     def search(self, remote: Remote, start: str) -> str:
         """Download all history, and return the commit whose id starts so."""
+        # Not with --filter: Git 2.39 then starts fetches without end, if the remote is shallow.
         self._create()
         try:
             shallow = (self._folder / "shallow").exists()
@@ -89,7 +89,7 @@ class Store:
             for mode, name, id in _entries_of(tree)
             if name == MANIFEST and mode not in (FOLDER, SUBMODULE)
         }
-        manifests = self._contents((id for _, id in found.values()), MAX_TOML_BYTES + 1)
+        manifests = self._contents([id for _, id in found.values()], MAX_TOML_BYTES + 1)
         return {
             os.fsencode(module).decode(errors="replace"): (
                 folders[module],
@@ -154,14 +154,14 @@ class Store:
     def _entries(self, tree: str) -> Iterator[tuple[str, str, str]]:
         return _entries_of(self._git.get_object_data(tree)[3])
 
-    def _contents(self, ids: Iterable[str], limit: int | None) -> Iterator[bytes]:
+    def _contents(self, ids: Collection[str], limit: int | None) -> Iterator[bytes]:
         """Read many objects, each up to a limit. Asking one by one would wait for each."""
         with tempfile.TemporaryFile() as wanted:
-            count = wanted.write("".join(f"{id}\n" for id in ids).encode()) // _ID_LINE_BYTES
+            wanted.write("".join(f"{id}\n" for id in ids).encode())
             wanted.seek(0)
             running = self._git.cat_file(batch=True, buffer=True, istream=wanted, as_process=True)
             with running.proc as reader:
-                for _ in range(count):
+                for _ in ids:
                     size = int(reader.stdout.readline().split()[2])
                     yield (content := reader.stdout.read(min(size, limit or size)))
                     for left in range(size + 1 - len(content), 0, -CHUNK):  # And a line end.

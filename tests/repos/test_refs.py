@@ -33,6 +33,20 @@ def test_branches_tags_and_commits(repo):
     assert value(repo, "main") == "2"
 
 
+def test_a_short_id_in_a_local_repository_needs_no_history(tmp_path, monkeypatch):
+    repo = GitRepository(tmp_path / "with space")
+    first = repo.commit(module("1"))
+    repo.commit(module("2"))
+    monkeypatch.delattr("howdah_repos.store.Store.search")
+    assert value(repo.path, first[:8]) == value(repo.url, first[:8]) == "1"
+
+
+def test_a_short_id_is_not_taken_for_a_ref_that_only_the_remote_would_see(repo):
+    first = repo.commit(module("1"))
+    repo.git("update-ref", f"refs/remotes/{first[:8]}", repo.commit(module("2")))
+    assert value(repo, first[:8]) == "1"
+
+
 def test_no_ref_means_the_remotes_head(repo):
     repo.commit(module("main"))
     repo.git("switch", "--create", "trunk")
@@ -162,6 +176,8 @@ def test_a_shallow_clone_can_be_the_remote(repo, tmp_path):
     commit = repo.commit(module("2"))
     repo.git("clone", "--depth=1", repo.url, tmp_path / "clone")
     assert value("clone", commit[:8]) == "2"
+    with pytest.raises(HowdahError, match="Unknown branch, tag or commit"):
+        value("clone", repo.git("rev-parse", "--short", "HEAD~"))
 
 
 def test_a_missing_git_is_named(repo, howdah, tmp_path):

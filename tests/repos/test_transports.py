@@ -118,6 +118,14 @@ def test_neither_history_nor_cached_files_are_downloaded(repo, http):
     assert second < 5_000
 
 
+@pytest.mark.parametrize("protocol", ["version=0", "version=2"])
+def test_a_short_id_is_searched_for_in_a_servers_history(repo, http, protocol):
+    first = repo.commit(module("1"))
+    repo.commit(module("2"))
+    http.protocol = protocol
+    assert value(http.url_with(http.login), first[:8]) == "1"
+
+
 def test_ssh_goes_through_the_users_command_with_no_way_to_prompt(repo, tmp_path, monkeypatch):
     repo.commit(module())
     ssh = script(

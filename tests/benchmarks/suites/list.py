@@ -1,7 +1,7 @@
 """`howdah list` on a Git repository of 1,000 modules, against one of 10: medians of 11 rounds.
 
 A cold run starts with an empty cache, and so includes the fetch. The repository is packed, as a
-server keeps it.
+server keeps it, or loose, as a working copy is before Git has tidied it.
 """
 
 import re
@@ -15,9 +15,11 @@ from tests.support import SAMPLES, GitRepository
 
 def run(bench):
     repositories = {size: _repository(bench, size) for size in (1000, 10)}
-    for workload, cold in [("list-cold", True), ("list-warm", False)]:
+    for workload, cold in [("list-loose", True), ("list-cold", True), ("list-warm", False)]:
         if bench.wants(workload):
-            listers = [_lister(bench, url, size, cold) for size, url in repositories.items()]
+            for repository in repositories.values() if workload != "list-loose" else ():
+                repository.git("repack", "-adq")
+            listers = [_lister(bench, it.url, size, cold) for size, it in repositories.items()]
             many, few = map(seconds, measure(bench, listers, rounds=11).values())
             ratio = median(many) / median(few)
             yield Result(workload, many, {"10 modules": few}, ratio, "the time", 3, at_most=True)
@@ -27,11 +29,11 @@ def _repository(bench, size):
     # Git would store equal files once, so each gets a line of its own.
     sample = {name: (SAMPLES / "grep" / name).read_text() for name in ("module.toml", "job.py")}
     repository = GitRepository(bench.scratch / f"modules-{size}")
+    repository.git("config", "maintenance.auto", "false")
     repository.commit(
         {f"m{n}/{name}": f"# {n}\n{text}" for n in range(size) for name, text in sample.items()}
     )
-    repository.git("repack", "-adq")
-    return repository.url
+    return repository
 
 
 def _lister(bench, url, size, cold):
