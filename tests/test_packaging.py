@@ -46,4 +46,4 @@ def test_an_installed_howdah_runs_the_main_job(source):
     # With no extra installed, the other add-ons still list, and say what they lack.
     assert "BROKEN" not in call("venv/bin/howdah", "addons")
     refused = subprocess.run(["venv/bin/howdah", "sandbox", "up"], capture_output=True, text=True)
-    assert (refused.returncode, refused.stderr[-16:]) == (2, "howdah[hadoop].\n")
+    assert (refused.returncode, refused.stderr.split()[-1]) == (2, "'howdah[hadoop]'")

@@ -43,5 +43,5 @@ def missing_package(error: ModuleNotFoundError) -> HowdahError:
     extras = [
         line.split("extra ==")[-1].strip(" '\"") for line in lines if line.startswith(package)
     ]
-    remedy = f"Install Howdah with its extra: howdah[{extras[0]}]" if extras else "Install it"
-    return HowdahError(f"This needs the package {package}, which is missing. {remedy}.")
+    remedy = f"Run: pip install 'howdah[{extras[0]}]'" if extras else "Install it."
+    return HowdahError(f"This needs the package {package}, which is missing. {remedy}")

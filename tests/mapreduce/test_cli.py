@@ -80,6 +80,13 @@ def test_bad_usage(howdah, job, arguments, message):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="Older ones evaluate annotations at once.")
+def test_an_annotation_may_name_what_only_a_type_checker_imports(howdah, job):
+    job("class Job(MapReduceJob):\n    _table: Unimported\n    least: int = 1")
+
+    assert "least: int, default 1" in howdah("show", "m/job").stdout
+
+
 def test_check_names_every_bad_job(howdah, job):
     table = '[components.%s]\ntype = "mapreduce.job"\n%s\n'
     others = table % ("key", 'clas = "job:Job"') + table % ("file", 'class = "job.py"')

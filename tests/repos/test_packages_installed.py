@@ -140,5 +140,5 @@ def test_a_backport_goes_only_to_the_pythons_that_howdah_needs_it_on(index, inst
     index.wheel("old", "1")
     index.wheel("new", "1")
     install("howdah", "old")
-    assert like_installed("old").pins == ["old==1"]
+    assert like_installed("old").pins == like_installed("old", "new").pins == ["old==1"]
     assert like_installed("old", "new", platform=NODE).pins == ["new==1"]

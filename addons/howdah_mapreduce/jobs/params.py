@@ -6,6 +6,7 @@ import sys
 import types
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from importlib import import_module
 from typing import Annotated, Any, ClassVar, Final, Literal, NamedTuple, Union, get_args, get_origin
 
 from howdah.errors import HowdahError, unknown
@@ -122,9 +123,17 @@ def _annotations(job: type) -> Iterator[tuple[str, Any]]:
             continue
         scope = getattr(sys.modules.get(base.__module__), "__dict__", {})
         inner = {name: value for name, value in vars(base).items() if isinstance(value, type)}
-        for name, hint in getattr(base, "__annotations__", {}).items():
+        for name, hint in _own_annotations(base).items():
             if not name.startswith("_"):
                 yield name, _evaluate(hint, scope, inner) if isinstance(hint, str) else hint
+
+
+def _own_annotations(base: type) -> Mapping[str, Any]:
+    try:
+        return getattr(base, "__annotations__", {})
+    except NameError:  # From 3.14 they are evaluated now, and may name what only a checker imports.
+        annotations = import_module("annotationlib")
+        return dict(annotations.get_annotations(base, format=annotations.Format.FORWARDREF))
 
 
 def _evaluate(hint: str, scope: dict[str, Any], inner: Mapping[str, Any]) -> Any:

@@ -47,6 +47,11 @@ class Environment:
         extras = self.installed[HOWDAH].metadata.get_all("Provides-Extra") or ()
         return self.requires(HOWDAH, extras, platform)
 
+    def howdah_may_require(self) -> set[str]:
+        """Name what Howdah requires on any platform."""
+        lines = self.installed[HOWDAH].requires if HOWDAH in self.installed else None
+        return {normalized(line).name for line in lines or ()}
+
     def requires(self, name: str, extras: Iterable[str], platform: Platform) -> list[Requirement]:
         """Return what an installed distribution requires on a platform, apart from Howdah."""
         found = []

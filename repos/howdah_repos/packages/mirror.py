@@ -56,16 +56,16 @@ def _roots(here: Environment, owners: dict[str, list[str]], target: Platform) ->
         {each.name for each in here.howdah_requires(platform)}
         for platform in (Platform.current(), target)
     )
-    names = set()
+    anywhere, names = here.howdah_may_require(), set()
     for package, found in owners.items():
         # Howdah needs a backport only on some Pythons, and so it may be missing here or there.
-        if not found and canonicalize_name(package) not in there - local:
+        if not found and canonicalize_name(package) not in anywhere - local:
             raise HowdahError(
                 f"Can't ship {package!r} to the nodes, since no installed distribution provides "
                 "it. Install it beside Howdah with pip or uv."
             )
         names.update(found or [canonicalize_name(package)])
-    return [Requirement(name) for name in sorted(names - {HOWDAH} - (local - there))]
+    return [Requirement(name) for name in sorted(names - {HOWDAH} - (anywhere - there))]
 
 
 def _check_complete(here: Environment, closure: dict[str, list[Requirement]]) -> None:
