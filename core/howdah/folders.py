@@ -17,6 +17,20 @@ def state_dir(area: str = "") -> Path:
     return _private("HOWDAH_STATE", "user_state_dir", area)
 
 
+def remove_tree(folder: str | os.PathLike[str]) -> None:
+    """Remove a folder, though a job or YARN has made folders in it read-only."""
+    import shutil
+
+    try:
+        shutil.rmtree(folder)
+    except PermissionError:
+        for parent, children, _ in os.walk(folder):
+            for child in children:
+                if not Path(parent, child).is_symlink():
+                    Path(parent, child).chmod(0o700)
+        shutil.rmtree(folder)
+
+
 def _private(variable: str, default: str, area: str) -> Path:
     if not (location := (chosen := os.environ.get(variable))):
         import platformdirs

@@ -204,6 +204,33 @@ def test_debug_stops_in_the_failing_frame(howdah, job):
     assert "ZeroDivisionError" in howdah("status", "last").stdout
 
 
+def test_a_breakpoint_asks_for_debug(howdah, job):
+    job("class Job(MapReduceJob):\n    def map(self, line):\n        breakpoint()")
+
+    assert "with --debug" in howdah("run", "m/job", "-i", "m/job.py", status=1).stderr
+
+
+@pytest.mark.parametrize(("ending", "status"), [("pass", 0), ("1 / 0", 1)])
+def test_a_read_only_folder_that_a_job_leaves_is_cleared_away(job, ending, status):
+    source = f"""
+        class Job(MapReduceJob):
+            def setup_map(self):
+                os.makedirs("unpacked/inner")
+                os.chmod("unpacked", 0o500)
+                {ending}
+    """
+    job(source)
+    (temporary := Path("tmp").absolute()).mkdir()
+    as_a_user = ["unshare", "--map-user=1000"] * (os.geteuid() == 0)  # Nothing stops root.
+
+    done = subprocess.run(
+        [*as_a_user, *HOWDAH, "run", "m/job", "-i", "m/job.py"],
+        env={**os.environ, "TMPDIR": str(temporary)},
+    )
+
+    assert (done.returncode, list(temporary.iterdir())) == (status, [])
+
+
 def test_profile_names_the_slow_function(howdah, job):
     job("class Job(MapReduceJob):\n    def map(self, line):\n        time.sleep(0.1)")
     write(".", {"in": "a\n"})

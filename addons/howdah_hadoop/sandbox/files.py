@@ -1,12 +1,13 @@
 """A sandbox's folder: its class path, a name for it that YARN can use, and its removal."""
 
 import contextlib
-import os
 import re
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+
+from howdah.folders import remove_tree
 
 _ALIAS = "alias"
 _LOG4J = """\
@@ -55,10 +56,5 @@ def remove_folder(folder: Path) -> None:
         alias = (folder / _ALIAS).readlink()
         alias.unlink()
         alias.parent.rmdir()
-    # YARN makes the folders of unpacked archives read-only.
-    for parent, children, _ in os.walk(folder):
-        for child in children:
-            if not Path(parent, child).is_symlink():
-                Path(parent, child).chmod(0o700)
     if folder.exists():
-        shutil.rmtree(folder)
+        remove_tree(folder)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from howdah.embedded import EmbeddedRuntime
+from howdah.errors import HowdahError
 from howdah_mapreduce.engines.worker_main import watch
 from howdah_mapreduce.task.base import Task
 from howdah_mapreduce.task.mapper import MapTask
@@ -73,6 +74,8 @@ def enter(site: Site) -> Site:
 
 def _run(task: Task, debug: bool, run: Callable[..., TaskResult], *arguments: Any) -> TaskResult:
     watch(task.status)
+    if not debug:
+        sys.breakpointhook = _refuse_breakpoint
     try:
         return run(*arguments)
     except TaskFailure as failure:
@@ -83,3 +86,7 @@ def _run(task: Task, debug: bool, run: Callable[..., TaskResult], *arguments: An
             failure.debugged = True
             pdb.post_mortem(failure.__cause__.__traceback__)
         raise
+
+
+def _refuse_breakpoint(*arguments: Any, **options: Any) -> None:
+    raise HowdahError("breakpoint() needs the terminal. Run again with --debug.")

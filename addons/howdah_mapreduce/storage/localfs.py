@@ -50,9 +50,9 @@ class LocalFileSystem:
 
     def remove(self, path: str) -> None:
         if os.path.isdir(path) and not os.path.islink(path):
-            import shutil
+            from howdah.folders import remove_tree
 
-            shutil.rmtree(path)
+            remove_tree(path)
         elif os.path.lexists(path):
             os.unlink(path)
 

@@ -8,14 +8,14 @@ from __future__ import annotations
 import fcntl
 import json
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from howdah.folders import state_dir
+from howdah.folders import remove_tree, state_dir
 
 
 class Claim:
@@ -74,7 +74,8 @@ class Claim:
 
     def remove_temporary_folder(self) -> None:
         if folder := self.notes.get("temporary"):
-            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):
+                remove_tree(folder)
 
     def release(self) -> None:
         """Let go, and leave the claim for a later process."""
