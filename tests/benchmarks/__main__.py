@@ -29,6 +29,7 @@ def parse_arguments():
     add("--only", type=names, metavar="WORKLOAD", help="names from the table's first column")
     add("--peers", type=names, metavar="A,B", help="such as plain,mrjob-inline; or all")
     add("--megabytes", type=float, metavar="N", help="the size of the (largest) input")
+    add("--api", action="store_true", help="call `submit` in place of `howdah run`, locally")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(known):
         parser.error(f"unknown suite {min(unknown)}; choose from {', '.join(known)}")

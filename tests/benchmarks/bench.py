@@ -34,6 +34,7 @@ class Bench:
     megabytes: float | None = None
     only: list[str] | None = None
     peers: list[str] | None = None
+    api: bool = False
 
     def wants(self, *workloads):
         return self.only is None or any(name in self.only for name in workloads)

@@ -2,14 +2,14 @@
 
 import sys
 
-from tests.benchmarks.bench import HERE, HOWDAH
+from tests.benchmarks.bench import HERE, HOWDAH, ROOT
 from tests.benchmarks.race import Contestant, Sample
 
 FRAMEWORKS = ("mrjob", "dask", "pyspark")
 
 
 def howdah(bench, component, *args, name="howdah"):
-    """`howdah run` from Git. Its warm-up puts the component's code and bytecode in the cache."""
+    """A run from Git. Its warm-up puts the component's code and bytecode in the cache."""
 
     def start(command, *args):
         source = ["--repo", bench.repository.url, "--ref", "main"]
@@ -18,7 +18,12 @@ def howdah(bench, component, *args, name="howdah"):
     def warm_up():
         start("run", *args, "--limit", 1)
 
-    return Contestant(name, lambda output: start("run", *args, "-o", output), warm_up=warm_up)
+    def run(output):
+        if bench.api:
+            return bench.python("submit", component, bench.repository.url, output, *args)
+        return start("run", *args, "-o", output)
+
+    return Contestant(name, run, warm_up=warm_up)
 
 
 def plain(bench, workload, *inputs):
@@ -48,7 +53,11 @@ def mrjob_command(workload, runner, *args):
 
 def mrjob(bench, workload, *args, runner="local"):
     command = mrjob_command(workload, runner, *args)
-    return Contestant(f"mrjob-{runner}", lambda out: bench.time(*command, "--output-dir", out))
+
+    def run(output):
+        return bench.time(*command, "--output-dir", output, env={"PYTHONPATH": ROOT})
+
+    return Contestant(f"mrjob-{runner}", run)
 
 
 def everyone(bench, workload, *inputs, in_spark=None):

@@ -1,8 +1,8 @@
 """Seeded input. Usage: python -m tests.benchmarks.generate KIND MEGABYTES SEED OUT
 
 MEGABYTES is decimal and may be fractional. Output is UTF-8 and stops at the last whole line that
-fits, so a smaller file is a prefix of a larger one with the same seed. The kinds made from another
-(csv, parquet, gzip, files) hold what that one holds at the given size.
+fits, or cuts the first line short if none does. The kinds made from another (csv, parquet, gzip,
+files) hold what that one holds at the given size.
 """
 
 import gzip
@@ -66,6 +66,62 @@ def records(rng):
         )
 
 
+def log(rng):
+    """Tab-separated requests: id, user number, country, status, URL, bytes. 2% of ids repeat."""
+    countries = SYLLABLES[:40]
+    urls = ["/" + "".join(rng.choices(SYLLABLES, k=8)) for _ in range(2_000)]
+    rand = rng.random
+    while True:
+        lines, request = [], 0
+        for url in rng.choices(urls, k=5000):
+            request = request if lines and rand() < 0.02 else rng.getrandbits(64)
+            user, country = 100_000 + int(200_000 * rand()), countries[int(40 * rand() ** 2)]
+            status, size = 200 if rand() < 0.9 else 404, int(rand() * 100_000)
+            lines.append(f"{request:016x}\t{user}\t{country}\t{status}\t{url}\t{size}\n")
+        yield "".join(lines).encode()
+
+
+def hot_log(rng):
+    """Requests, of which every second one belongs to one user."""
+    return _with_hot_key(log(rng), b"0000000000000000\t999999")
+
+
+def documents(rng):
+    """An author, a tab, and 10 to 50 KB of text."""
+    for block in text(rng):
+        body, at = block.decode().replace("\n", " "), 0
+        while at < len(body):
+            author, size = rng.randrange(500), rng.randint(10_000, 50_000)
+            yield f"author{author}\t{body[at : at + size]}\n".encode()
+            at += size
+
+
+def long_lines(rng):
+    """Text in lines of about 2 MB."""
+    blocks = text(rng)
+    while True:
+        yield b"".join(itertools.islice(blocks, 5)).replace(b"\n", b" ") + b"\n"
+
+
+def non_ascii(rng):
+    """Text in Cyrillic consonants and Japanese vowels."""
+    letters = str.maketrans("bdfghjklmnprstvzaeiou", "бдфгхжклмнпрствзあえいおう")
+    return (block.decode().translate(letters).encode() for block in text(rng))
+
+
+def mail(rng):
+    """A mailbox of plain messages of about 5 KB."""
+    for block in text(rng):
+        lines = block.splitlines(keepends=True)
+        for at in range(0, len(lines), 60):
+            sender = b"writer%d@example.com" % rng.randrange(2_000)
+            yield (
+                b"From %b Mon Jan  5 10:00:00 2026\nFrom: %b\nTo: list@example.com\n"
+                b"Date: Mon, 5 Jan 2026 10:00:00 +0000\nSubject: Re: %b"
+                b"Content-Type: text/plain; charset=utf-8\n\n%b\n"
+            ) % (sender, sender, lines[at], b"".join(lines[at : at + 60]))
+
+
 def hot_events(rng):
     """Events, of which every second one belongs to one user."""
     return _with_hot_key(events(rng), b'{"user":"u999999')
@@ -91,9 +147,10 @@ def users(rng):
 
 
 def _limited(blocks, size):
-    for block in blocks:
+    for number, block in enumerate(blocks):
         if len(block) >= size:
-            yield block[: block.rfind(b"\n", 0, size) + 1]
+            whole = block[: block.rfind(b"\n", 0, size) + 1]
+            yield whole if whole or number else block[: block.rfind(b" ", 0, size)] + b"\n"
             return
         yield block
         size -= len(block)
@@ -133,11 +190,10 @@ def write_folder(count, suffix, encode, rng, size, path):
         (path / f"{number:05d}{suffix}").write_bytes(encode(b"".join(lines[number::count])))
 
 
+_LINES = (text, long_lines, non_ascii, documents, mail, users)
+_KEYED_LINES = (events, hot_events, records, hot_records, log, hot_log)
 KINDS = {
-    **{
-        kind.__name__: partial(write_lines, kind)
-        for kind in (text, events, records, hot_events, hot_records, users)
-    },
+    **{kind.__name__: partial(write_lines, kind) for kind in (*_LINES, *_KEYED_LINES)},
     "csv": write_csv,
     "parquet": write_parquet,
     "gzip": partial(write_folder, 8, ".txt.gz", partial(gzip.compress, compresslevel=6, mtime=0)),

@@ -23,7 +23,7 @@ class Report:
         self.results = []
         self._facts = {"machine": _machine(), "versions": _versions(), "options": options}
         for title, facts in self._facts.items():
-            given = [f"{name} {value}" for name, value in facts.items() if value is not None]
+            given = [f"{name} {value}" for name, value in facts.items() if value]
             print(f"- {title.capitalize()}: {', '.join(given) or 'the defaults'}")
 
     def begin(self, suite, description):

@@ -12,6 +12,7 @@ from operator import itemgetter
 import dask
 import dask.bag
 
+from tests.benchmarks.peers import shapes
 from tests.benchmarks.peers.logic import PATTERN, files_in, pair_line, sessions_line, write_lines
 
 CORES = os.cpu_count()
@@ -33,27 +34,31 @@ def _totals(pairs):
     return pairs.foldby(itemgetter(0), lambda total, pair: total + pair[1], 0, int.__add__, 0)
 
 
+def _groups(path, pairs):
+    """Group by a reduction, since dask advises against groupby and its shuffle on disk."""
+
+    def group(lines):
+        by_key = defaultdict(list)
+        for key, value in pairs(lines):
+            by_key[key].append(value)
+        return [by_key]
+
+    by_key, *others = _lines(path).map_partitions(group).compute()
+    for other in others:
+        for key, values in other.items():
+            by_key[key] += values
+    return by_key.items()
+
+
 def wordcount(output, path):
     write_lines(output, map(pair_line, _word_counts(path).compute()))
 
 
 def sessions(output, path):
-    # A reduction, since dask advises against groupby and its shuffle on disk.
-    def group(events):
-        by_user = defaultdict(list)
-        for event in events:
-            by_user[event["user"]].append((event["ts"], event["bytes"]))
-        return by_user
+    def pairs(lines):
+        return ((event["user"], (event["ts"], event["bytes"])) for event in map(json.loads, lines))
 
-    def merge(groups):
-        by_user, *others = groups
-        for other in others:
-            for user, events in other.items():
-                by_user[user] += events
-        return by_user
-
-    parts = _lines(path).map(json.loads).map_partitions(lambda events: [group(events)])
-    write_lines(output, starmap(sessions_line, merge(parts.compute()).items()))
+    write_lines(output, starmap(sessions_line, _groups(path, pairs)))
 
 
 def sort(output, path):
@@ -98,6 +103,20 @@ def parquet_totals(output, path):
     count = pyarrow.parquet.ParquetFile(path).num_row_groups
     groups = dask.bag.from_sequence(range(count), npartitions=CORES)
     write_lines(output, map(pair_line, _totals(groups.map_partitions(read)).compute()))
+
+
+def totals(output, shape, path):
+    pair, line = shapes.TOTALS[shape]
+    write_lines(output, starmap(line, _totals(_lines(path).map(pair)).compute()))
+
+
+def groups(output, shape, path):
+    pair, line = shapes.GROUPS[shape]
+    write_lines(output, starmap(line, _groups(path, lambda lines: map(pair, lines))))
+
+
+def convert(output, shape, path):
+    _lines(path).map_partitions(shapes.CONVERSIONS[shape]).to_textfiles(f"{output}/part-*")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import sys
 from collections import Counter, defaultdict
 from itertools import chain, starmap
 
+from tests.benchmarks.peers import shapes
 from tests.benchmarks.peers.logic import PATTERN, files_in, pair_line, sessions_line, write_lines
 
 
@@ -23,9 +24,9 @@ def _count_words(path):
 
 def _totals(pairs):
     totals = defaultdict(int)
-    for url, size in pairs:
-        totals[url] += size
-    return map(pair_line, totals.items())
+    for key, size in pairs:
+        totals[key] += size
+    return totals.items()
 
 
 def wordcount(path):
@@ -61,14 +62,37 @@ def histogram(path):
 def csv_totals(path):
     rows = csv.reader(_lines(path))
     next(rows)
-    return _totals((row[2], int(row[3])) for row in rows)
+    return map(pair_line, _totals((row[2], int(row[3])) for row in rows))
 
 
 def parquet_totals(path):
     import pyarrow.parquet
 
     table = pyarrow.parquet.ParquetFile(path).read(["url", "bytes"])
-    return _totals(zip(*table.to_pydict().values(), strict=True))
+    return map(pair_line, _totals(zip(*table.to_pydict().values(), strict=True)))
+
+
+def totals(shape, path):
+    pair, line = shapes.TOTALS[shape]
+    return starmap(line, _totals(map(pair, _lines(path))))
+
+
+def groups(shape, path):
+    pair, line = shapes.GROUPS[shape]
+    by_key = defaultdict(list)
+    for key, value in map(pair, _lines(path)):
+        by_key[key].append(value)
+    return starmap(line, by_key.items())
+
+
+def convert(shape, path):
+    return shapes.CONVERSIONS[shape](_lines(path))
+
+
+def senders(path):
+    import mailbox
+
+    return map(pair_line, Counter(message["From"] for message in mailbox.mbox(path)).items())
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from itertools import chain
 from operator import add, itemgetter
 from pathlib import Path
 
+from tests.benchmarks.peers import shapes
 from tests.benchmarks.peers.logic import PATTERN, files_in, pair_line, sessions_line
 
 
@@ -80,6 +81,20 @@ def parquet_totals(context, path):
 
     rows = SparkSession(context).read.parquet(path).select("url", "bytes").rdd
     return rows.reduceByKey(add).map(pair_line)
+
+
+def totals(context, shape, path):
+    pair, line = shapes.TOTALS[shape]
+    return context.textFile(path).map(pair).reduceByKey(add).map(lambda total: line(*total))
+
+
+def groups(context, shape, path):
+    pair, line = shapes.GROUPS[shape]
+    return context.textFile(path).map(pair).groupByKey().map(lambda group: line(*group))
+
+
+def convert(context, shape, path):
+    return context.textFile(path).mapPartitions(shapes.CONVERSIONS[shape])
 
 
 def local_context():
