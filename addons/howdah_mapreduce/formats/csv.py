@@ -19,7 +19,7 @@ from howdah_mapreduce.formats.base import (
 from howdah_mapreduce.formats.columns import Columns
 from howdah_mapreduce.formats.dialect import boundary
 from howdah_mapreduce.formats.encoding import canonical
-from howdah_mapreduce.formats.fields import encode_text, field_text, join_plain
+from howdah_mapreduce.formats.fields import PLAIN, encode_text, field_text, join_plain
 from howdah_mapreduce.formats.header import Header, HeaderReader
 from howdah_mapreduce.formats.source import END, Block, Source
 from howdah_mapreduce.formats.table import Table
@@ -90,12 +90,13 @@ class CsvOutput(LineOutput):
             self.file.write(self._header())
 
     def _encode(self, record: Any) -> bytes:
-        values = self._columns.values(record)
-        fields = [value if type(value) is str else field_text(value) for value in values]
-        line = self._delimiter.join(fields)
+        fields = []
+        for value in self._columns.values(record):
+            fields.append(str(value) if type(value) in PLAIN else field_text(value))
+        line, bare = self._delimiter.join(fields), "".join(fields)
         if not line.strip(self._filler):  # Unquoted, it would pass for an empty row.
             line = self._delimiter.join(map(_quote, fields))
-        elif self._needs_quotes("".join(fields)):
+        elif self._delimiter in bare or '"' in bare or "\n" in bare or "\r" in bare:
             line = self._delimiter.join(_quote(f) if self._needs_quotes(f) else f for f in fields)
         data = encode_text(line + "\n", record)
         return data if self._started else self._header() + data

@@ -6,8 +6,10 @@ import email.message
 import email.policy
 import re
 from collections.abc import Iterator
-from functools import partial
-from typing import NamedTuple
+from email.headerregistry import HeaderRegistry
+from functools import lru_cache, partial
+from itertools import compress, count, repeat
+from typing import Any, NamedTuple
 
 from howdah_mapreduce.errors import BadRecord, DataError
 from howdah_mapreduce.formats.base import (
@@ -23,7 +25,8 @@ from howdah_mapreduce.formats.source import END, Block, Source
 
 # The sender and the time tell a separator from prose in a mailbox that does not quote `From `.
 _is_separator = re.compile(rb"From (?:\S* .{0,200}?\d:\d\d.*|\S*\s*)").fullmatch
-_is_quoted = re.compile(rb">+From ").match
+_QUOTED = re.compile(rb"^>(>*From )", re.MULTILINE)
+_LONGEST_REMEMBERED = 200
 
 
 class _Message(NamedTuple):
@@ -33,6 +36,25 @@ class _Message(NamedTuple):
 
     def place(self) -> str:
         return self.block.place(self.line)
+
+    def extend(self, lines: list[bytes]) -> None:
+        text = b"\n".join([*lines, b""])
+        self.data.extend(_QUOTED.sub(rb"\1", text) if b">From " in text else text)
+        if len(self.data) > MAX_RECORD_BYTES:
+            raise too_large("message", "Take it out of the mailbox.", self.place())
+
+
+class _Headers(HeaderRegistry):
+    """Remembers parsed headers, which can't be changed. `email` parses one anew at each use."""
+
+    def __call__(self, name: str, value: Any) -> Any:
+        if type(value) is str and len(value) < _LONGEST_REMEMBERED:
+            return _remembered_header(name, value)
+        return super().__call__(name, value)
+
+
+_remembered_header = lru_cache(4096)(HeaderRegistry())
+_POLICY = email.policy.default.clone(header_factory=_Headers())
 
 
 class MboxInput(InputFormat):
@@ -61,25 +83,18 @@ def _messages(source: Source) -> Iterator[tuple[Block, list[_Message]]]:
     message = None
     for block in source.blocks(source.start, END):
         ended: list[_Message] = []
-        for index, line in enumerate(block.byte_lines()):
-            if line.startswith(b"From ") and _is_separator(line):
+        lines, start = block.byte_lines(), 0
+        for stop in [*_separators(lines), len(lines)]:
+            if message:
+                message.extend(lines[start:stop])
+            elif source.start == 0:
+                _refuse_preamble(block, lines[:stop])
+            if stop < len(lines):
                 ended += [message] if message else []
-                if block.start_of(index) >= source.end:
+                if block.start_of(stop) >= source.end:
                     yield block, ended
                     return
-                message = _Message(block, index, bytearray(line + b"\n"))
-            elif message:
-                message.data.extend(line[1:] if _is_quoted(line) else line)
-                message.data.extend(b"\n")
-                if len(message.data) > MAX_RECORD_BYTES:
-                    raise too_large("message", "Take it out of the mailbox.", message.place())
-            elif source.start == 0 and line.strip():
-                raise DataError(
-                    'The file is not a mailbox, which starts with "From SENDER DATE". For files '
-                    'of one message each, set input_format = "file".',
-                    place=block.place(index),
-                    record=line,
-                )
+                message, start = _Message(block, stop, bytearray(lines[stop] + b"\n")), stop + 1
         yield block, ended
         if source.start and not message and block.offset + len(block.data) >= source.end:
             return
@@ -87,11 +102,27 @@ def _messages(source: Source) -> Iterator[tuple[Block, list[_Message]]]:
         yield block, [message]
 
 
+def _separators(lines: list[bytes]) -> Iterator[int]:
+    candidates = compress(count(), map(bytes.startswith, lines, repeat(b"From ")))
+    return (index for index in candidates if _is_separator(lines[index]))
+
+
+def _refuse_preamble(block: Block, lines: list[bytes]) -> None:
+    for index, line in enumerate(lines):
+        if line.strip():
+            raise DataError(
+                'The file is not a mailbox, which starts with "From SENDER DATE". For files '
+                'of one message each, set input_format = "file".',
+                place=block.place(index),
+                record=line,
+            )
+
+
 def _parse(data: bytes) -> email.message.EmailMessage:
     if data.endswith(b"\n\n"):
         data = data[:-1]  # The blank line that parts it from the next.
     try:
-        return email.message_from_bytes(data, policy=email.policy.default)
+        return email.message_from_bytes(data, policy=_POLICY)
     except Exception as error:  # Odd headers trip the parser in ways that it does not document.
         raise BadRecord(f"The message can't be parsed ({error!r}).", record=data) from None
 

@@ -1,3 +1,4 @@
+import pickle
 from email.message import EmailMessage
 
 import pytest
@@ -34,6 +35,16 @@ def test_each_message_is_read_once(end):
         ]
     assert isinstance(messages[0], EmailMessage)
     assert places(MboxInput(), data, [20]) == ["line 1", "line 8"]
+
+
+def test_messages_with_equal_headers_are_separate_and_can_be_shuffled():
+    first, _, again, _ = read(MboxInput(), MAILBOX * 2)
+    first.replace_header("Subject", "thé")
+    first["To"] = "Ann <ann@example.com>"
+    copies = pickle.loads(pickle.dumps([first, again]))
+    assert [message["subject"] for message in copies] == ["thé", "café"]
+    assert copies[0]["to"].addresses[0].display_name == "Ann"
+    assert b"Subject: =?utf-8?q?th=C3=A9?=" in bytes(copies[0])
 
 
 def test_an_empty_mailbox_has_no_messages():
