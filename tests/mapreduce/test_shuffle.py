@@ -16,10 +16,13 @@ from hypothesis import strategies as st
 
 from howdah_mapreduce import DataError
 from howdah_mapreduce.task import group, stored
-from howdah_mapreduce.task.collect import Buckets, Combined, Counts, Sums, Top
-from howdah_mapreduce.task.group import Grouper, ValueOrder
+from howdah_mapreduce.task.buckets import Buckets
+from howdah_mapreduce.task.folding import Combined, Counts, Sums
+from howdah_mapreduce.task.group import Grouper
 from howdah_mapreduce.task.keys import is_plain, order_key, stable_hash
+from howdah_mapreduce.task.order import ValueOrder
 from howdah_mapreduce.task.outputs import folder_name
+from howdah_mapreduce.task.top import Top
 from howdah_mapreduce.task.values import decode, encode, snapshot
 
 small = st.integers(-2, 2)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from operator import length_hint
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -25,6 +24,7 @@ from howdah_mapreduce.jobs.shape import is_generator, shape_of
 from howdah_mapreduce.task.between import StepOutput
 from howdah_mapreduce.task.broadcasts import keeper
 from howdah_mapreduce.task.failure import excerpt, explain
+from howdah_mapreduce.task.interpreter import profiling, rare_collections
 from howdah_mapreduce.task.outputs import NamedOutput, Parts
 from howdah_mapreduce.task.values import decode_stream
 from howdah_mapreduce.work import STEPS_FOLDER, Site, Stage, Status, TaskFailure, TaskResult
@@ -69,7 +69,7 @@ class Task:
         """Load the job, do the work, and close all outputs. Any fault becomes a `TaskFailure`."""
         started = time.time()
         try:
-            with _profiling(self.stage.profile) as profile, _rare_collections(), self._open_files:
+            with profiling(self.stage.profile) as profile, rare_collections(), self._open_files:
                 outputs = self._load_job()
                 work()
                 self._visit([])
@@ -226,28 +226,3 @@ def yielding(method: Callable[..., Any]) -> Callable[..., Iterable[Any]]:
             raise RuntimeError(f"{name}() raised StopIteration") from error
 
     return checked
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    # Tasks hold many small containers, and the default settings would walk them over and over.
-    before = gc.get_threshold()
-    gc.set_threshold(20_000, 20, 20)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
-
-
-@contextmanager
-def _profiling(wanted: bool) -> Iterator[bytearray]:
-    result = bytearray()
-    if not wanted:
-        yield result
-        return
-    import cProfile
-
-    with cProfile.Profile() as profiler:
-        yield result
-    profiler.create_stats()
-    result += pickle.dumps(profiler.stats, 5)

@@ -6,22 +6,20 @@ only the place of their chunks, so a hot key is never loaded whole, and is merge
 """
 
 import heapq
-from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
-from howdah_mapreduce.errors import DataError
 from howdah_mapreduce.task.keys import (
     best_spelling,
     is_plain,
     note_spelling,
     order_key,
-    refuse_nan,
     sort,
 )
+from howdah_mapreduce.task.order import ValueOrder
 from howdah_mapreduce.task.stored import Chunk, Store, Stored, chunked
 from howdah_mapreduce.task.values import decode, weigh
 
@@ -30,46 +28,6 @@ Groups = tuple[list[Any], Iterable[Sequence[Any]]]
 
 _INLINE_BYTES = 64 << 10
 _GROUP_OVERHEAD = 64
-
-
-class ValueOrder(NamedTuple):
-    """How a key's values are sorted."""
-
-    key: Callable[[Any], Any] | None
-    reverse: bool
-
-    def check(self, values: list[Any]) -> None:
-        """Refuse a NaN where it would decide the order."""
-        leading = [self.key(value) for value in values] if self.key else values
-        if leading and type(leading[0]) is tuple:
-            leading = [value[0] if type(value) is tuple and value else value for value in leading]
-        refuse_nan(leading)
-
-    def sort_natively(self, groups: Iterable[list[Any]]) -> bool:
-        """Sort many groups without a Python call for each. Tell whether that could be done."""
-        if self.key or self.reverse:
-            return False
-        try:
-            deque(map(list.sort, groups), maxlen=0)
-        except TypeError:
-            return False
-        return True
-
-    def sort(self, values: list[Any]) -> list[Any]:
-        if len(values) > 1:
-            try:
-                sort(values, self.key, self.reverse)
-            except TypeError as error:
-                if self.key:
-                    list(map(self.key, values))  # If the fault is the job's own, it shows as that.
-                raise DataError(
-                    f"The values can't be sorted ({error}). "
-                    "Define sort_by(self, value) to return what to compare."
-                ) from None
-        return values
-
-    def rank(self, value: Any) -> Any:
-        return order_key(self.key(value) if self.key else value)
 
 
 class Grouper:
@@ -166,7 +124,7 @@ class Grouper:
             chunks += [[store.put(part)] for part in parts if part]
             if self._order:
                 streams = [map(store.get, run) for run in chunks]
-                yield key, store.keep(chain.from_iterable(_merge_sorted(streams, self._order)))
+                yield key, store.keep(chain.from_iterable(self._order.merge(streams)))
             else:
                 yield key, Stored(store, list(chain.from_iterable(chunks)))
 
@@ -218,24 +176,3 @@ def _write_run(store: Store, keys: list[Any], groups: Iterator[list[Any]], weigh
             chunks.append(store.put(entries))
             entries, held = [], 0
     return Stored(store, [*chunks, store.put(entries)])
-
-
-def _merge_sorted(runs: Sequence[Iterator[list[Any]]], order: ValueOrder) -> Iterator[list[Any]]:
-    """Merge sorted runs a chunk at a time, which leaves the comparing to `list.sort`."""
-    heads = [(next(run), run) for run in runs]
-    while heads:
-        # Nothing still unread comes before the earliest of the chunks' last values.
-        limit = (max if order.reverse else min)(order.rank(head[-1]) for head, _ in heads)
-
-        def is_later(value: Any, limit: Any = limit) -> bool:
-            return bool(order.rank(value) < limit if order.reverse else limit < order.rank(value))
-
-        merged = []
-        for head, run in heads:
-            cut = bisect_left(head, True, key=is_later)
-            merged += head[:cut]
-            head[:] = head[cut:] or next(run, [])
-        heads = [(head, run) for head, run in heads if head]
-        if not merged:
-            raise DataError("The values have no consistent order. Is NaN among them?")
-        yield order.sort(merged)

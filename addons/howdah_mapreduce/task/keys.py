@@ -13,7 +13,8 @@ from howdah_mapreduce.errors import DataError
 
 _Item = TypeVar("_Item")
 
-_ALWAYS_PLAIN = frozenset({str, int, bytes, type(None)})
+ALWAYS_PLAIN = frozenset({str, int, bytes, type(None)})
+
 _NONE, _NUMBER, _STR, _BYTES, _TIME, _TUPLE, _OTHER = range(7)
 _RANKS: dict[type, int] = {type(None): _NONE, str: _STR, bytes: _BYTES, tuple: _TUPLE}
 _REMEDIES = {"list": "a tuple", "set": "tuple(sorted(...))", "frozenset": "tuple(sorted(...))"}
@@ -23,13 +24,13 @@ _USUAL_KEYS = "None, a number, str, bytes, a date or time, or a tuple of them"
 def is_plain(key: Any) -> bool:
     """Tell whether a key has only one spelling. Raise if it can't be grouped reliably."""
     kind = type(key)
-    if kind in _ALWAYS_PLAIN:
+    if kind in ALWAYS_PLAIN:
         return True
     rank = _RANKS.get(kind) or _rank(kind)
     if rank == _TUPLE:
         plain = kind is tuple
         for part in key:
-            if type(part) not in _ALWAYS_PLAIN and not is_plain(part):
+            if type(part) not in ALWAYS_PLAIN and not is_plain(part):
                 plain = False
         return plain
     if rank == _NUMBER:
@@ -60,11 +61,17 @@ def best_spelling(keys: Iterable[Any]) -> Any:
 
 def stable_hash(key: Any) -> int:
     """Hash a valid key. Equal keys hash alike, whatever the process and its hash seed."""
+    if isinstance(key, tuple):
+        parts = []
+        for part in key:
+            if type(part) is str and part.isascii():
+                part = crc32(part.encode())
+            elif type(part) is not int:
+                part = stable_hash(part)
+            parts.append(part)
+        return hash(tuple(parts))  # The hashes of numbers, and of tuples of them, take no seed.
     if isinstance(key, str):
         return crc32(key.encode("utf-8", "surrogatepass"))
-    if isinstance(key, tuple):
-        # The hashes of numbers, and of tuples of them, take no seed.
-        return hash(tuple([part if type(part) is int else stable_hash(part) for part in key]))
     if isinstance(key, bytes):
         return crc32(key)
     if key is None:

@@ -16,21 +16,14 @@ from howdah_mapreduce.jobs.join import JoinJob
 from howdah_mapreduce.jobs.shape import overrides
 from howdah_mapreduce.task.base import Task, yielding
 from howdah_mapreduce.task.between import StepInput
-from howdah_mapreduce.task.collect import (
-    Buckets,
-    Collector,
-    Combined,
-    Counts,
-    Emit,
-    Sums,
-    Top,
-    as_pair,
-    fold_values,
-)
+from howdah_mapreduce.task.buckets import Buckets
+from howdah_mapreduce.task.collect import Collector, Emit, as_pair
 from howdah_mapreduce.task.failure import excerpt
+from howdah_mapreduce.task.folding import Combined, Counts, Sums, fold_values
 from howdah_mapreduce.task.keys import is_plain
 from howdah_mapreduce.task.routing import router
 from howdah_mapreduce.task.skipping import Effects
+from howdah_mapreduce.task.top import Top
 from howdah_mapreduce.work import SKIPPED_FOLDER, Range, Split, TaskResult
 
 if TYPE_CHECKING:
@@ -39,6 +32,7 @@ if TYPE_CHECKING:
 MapFunction = Callable[[Any], Iterable[Any]]
 
 _KEYS_AT_ONCE = 1 << 16
+_KEYS_WORTH_A_CALL = 1000
 
 
 class MapTask(Task):
@@ -108,13 +102,15 @@ class MapTask(Task):
         keys: list[Any] = []
         for record in records:
             found = keys_of(record)
-            if type(found) is list:
-                keys += found
-            else:
+            if type(found) is not list:
                 keys += islice(found := iter(several(found, "keys")), _KEYS_AT_ONCE)
                 while len(keys) >= _KEYS_AT_ONCE:
                     self._count_keys(keys, counts)
                     keys = list(islice(found, _KEYS_AT_ONCE))
+            elif len(found) < _KEYS_WORTH_A_CALL:
+                keys += found
+            else:
+                self._count_keys(found, counts)
         self._count_keys(keys, counts)
 
     def _count_keys(self, keys: list[Any], counts: Counts) -> None:

@@ -1,16 +1,18 @@
 """The reduce task: groups its buckets one by one, calls the job, and writes a part file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, repeat
 from operator import itemgetter
 from typing import Any
 
 from howdah_mapreduce.formats import OutputFormat
 from howdah_mapreduce.task.base import Task, yielding
-from howdah_mapreduce.task.collect import Top, fold_values
 from howdah_mapreduce.task.failure import excerpt
-from howdah_mapreduce.task.group import Grouper, ValueOrder
+from howdah_mapreduce.task.folding import fold_values, unfoldable
+from howdah_mapreduce.task.group import Grouper
+from howdah_mapreduce.task.order import ValueOrder
 from howdah_mapreduce.task.outputs import write_settled
+from howdah_mapreduce.task.top import Top
 from howdah_mapreduce.task.values import decode
 from howdah_mapreduce.work import TaskResult
 
@@ -58,10 +60,7 @@ class ReduceTask(Task):
                 self._visit([])
         elif job.fold:
             for keys, groups in grouper.groups(blocks):
-                folded = map(fold_values, repeat(job.fold), self._visit(keys), groups)
-                totals = list(zip(keys, folded, strict=True))
-                self._visit([])
-                self._write(writer, totals)
+                self._write(writer, self._fold(job.fold, keys, groups))
         elif self.shape.sorts_values:
             for keys, groups in grouper.groups(blocks):
                 pairs = map(zip, map(repeat, self._visit(keys)), groups)
@@ -70,6 +69,18 @@ class ReduceTask(Task):
         else:
             for sorted_pairs in grouper.pairs(blocks):
                 self._write(writer, sorted_pairs)
+
+    def _fold(
+        self, fold: Callable[[Any], Any], keys: list[Any], groups: Iterable[Any]
+    ) -> list[Any]:
+        # Most keys come with a value or two, so a call of ours for each would be most of the work.
+        folded = map(sum, groups) if fold is sum else map(fold_values, repeat(fold), keys, groups)
+        try:
+            totals = list(zip(self._visit(keys), folded, strict=True))
+        except TypeError as error:
+            raise unfoldable(fold, keys[self._current() or 0], error) from None
+        self._visit([])
+        return totals
 
     def _write(self, writer: OutputFormat, records: list[Any]) -> None:
         self.records_written += write_settled(writer, records)

@@ -83,7 +83,7 @@ def _by_hash(total: int) -> Route:
                 pass
         elif type(key) is int:
             return hash((hash(key),)) % total
-        if isinstance(key, str | tuple):
+        if isinstance(key, (tuple, str)):
             return stable_hash(key) % total
         return hash((stable_hash(key),)) % total  # Mixed, as ids are often multiples of a number.
 

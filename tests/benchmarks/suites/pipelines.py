@@ -2,7 +2,7 @@
 
 `join` joins the events to a fifth as many bytes of users. `plain` and dask hold the users in
 memory, and the others shuffle both sides. `csv`, `parquet` and `gzip` hold 100 MB of events or
-text in that format; mrjob has no Parquet reader. `small-files` is a tenth of the text, in 10,000
+text in that format; mrjob has no Parquet reader. `small-files` is the text in 10,000
 files. mrjob starts a task for each, is clearly the slowest, and runs only with `--peers all`.
 """
 
@@ -46,7 +46,7 @@ def _gzip(bench, megabytes):
 
 
 def _small_files(bench, megabytes):
-    path = bench.input("files", megabytes / 10)
+    path = bench.input("files", megabytes)
     return howdah(bench, "wordcount/count", "-i", path), [
         mrjob(bench, "wordcount", path, runner="inline")._replace(default=False),
         dask(bench, "wordcount", path),
