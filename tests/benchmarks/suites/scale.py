@@ -20,6 +20,10 @@ _WORKLOADS = {
     "sort": ("records", "sort", "sort/sort"),
     "sort-hot": ("hot_records", "sort", "sort/sort"),
     "grep": ("text", "grep", "grep/grep", "-p", f"pattern={PATTERN}"),
+    "tuple-keys": ("log", "totals tuples", "shapes/tuples"),
+    "unique-keys": ("log", "totals unique", "shapes/unique"),
+    "large-values": ("documents", "groups longest", "shapes/longest"),
+    "long-lines": ("long_lines", "wordcount", "wordcount/count"),
 }
 
 
@@ -41,7 +45,7 @@ def _contestants(bench, kind, job, component, large):
 
     paths = {"small": bench.input(kind, large / 10), "large": bench.input(kind, large)}
     checks = [
-        plain(bench, job, path)._replace(name=f"plain-{name}", question=path, once=True)
+        plain(bench, *job.split(), path)._replace(name=f"plain-{name}", question=path, once=True)
         for name, path in paths.items()
     ]
     return [
