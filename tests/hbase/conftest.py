@@ -15,6 +15,8 @@ LEASE_SECONDS = 2
 
 _SETTINGS = {
     "hbase.client.scanner.timeout.period": str(LEASE_SECONDS * 1000),
+    # Otherwise the master's own scans get no longer than the lease, and a slow start ends it.
+    "hbase.client.meta.scanner.timeout.period": "60000",
     "hbase.server.thread.wakefrequency": "200",
 }
 _stack = ExitStack()

@@ -228,6 +228,7 @@ def test_scans_and_writes_outlast_region_splits(hbase, faults):
     assert len(HBaseInput().shards(table)) == 4
 
 
+@pytest.mark.faults
 def test_a_scan_outlasts_a_restart_of_hbase(hbase, faults):
     def restart():
         server = psutil.Process(hbase.sandbox.control.status().servers["hbase"])
