@@ -12,6 +12,7 @@ from howdah.errors import HowdahError, counted, unknown
 from howdah_hadoop import hookspecs
 from howdah_hadoop.cluster import HadoopCluster
 from howdah_hadoop.versions import Line, match_line, streaming_jar
+from howdah_hadoop.versions.line import java_version
 from howdah_hadoop.yarn import deployment, probe
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.containers import Containers
@@ -151,12 +152,12 @@ def _java(subject: Subject) -> str:
     assert line  # The check "version" has passed.
     versions = set()
     for host, output in subject.answers:
-        if not (found := re.search(r'version "(?:1\.)?(\d+)', output)):
+        if not (version := java_version(output)):
             raise HowdahError(
                 f"Tasks on {host} can't run $JAVA_HOME/bin/java. "
                 "Name JAVA_HOME in yarn.nodemanager.env-whitelist."
             )
-        if (version := int(found[1])) < line.java[0]:
+        if version < line.java[0]:
             raise HowdahError(
                 f"Tasks on {host} get Java {version}, and Hadoop {line.name} needs Java "
                 f"{line.java_range}. Point JAVA_HOME in that node's hadoop-env.sh at one."

@@ -22,7 +22,7 @@ def howdah_commands() -> dict[str, str]:
 @hookimpl
 def howdah_component_types() -> dict[str, str]:
     return {
-        "hadoop.configuration": "howdah_hadoop.cluster:HadoopConfiguration",
+        "hadoop.configuration": "howdah_hadoop.component:HadoopConfiguration",
         "hadoop.version": "howdah_hadoop.versions.map:Version",
     }
 

@@ -1,9 +1,8 @@
 """MapReduce over HBase tables: the API for writing such jobs."""
 
-from __future__ import annotations
+from typing import TYPE_CHECKING
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from howdah.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from howdah_hbase.encodings import BigDecimal, Boolean, Double, Float, Int, Long, Short
@@ -28,15 +27,12 @@ __all__ = [
 ]
 
 # Every command imports this package for its plugin, and must not pay for the rest.
-_LAZY = {
-    **dict.fromkeys(__all__, "encodings"),
-    **dict.fromkeys(["Column", "RowKey"], "filters"),
-    **dict.fromkeys(["Delete", "Put", "Row"], "rows"),
-    "HBaseMapReduceJob": "job",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "encodings": ["BigDecimal", "Boolean", "Double", "Float", "Int", "Long", "Short"],
+        "filters": ["Column", "RowKey"],
+        "job": ["HBaseMapReduceJob"],
+        "rows": ["Delete", "Put", "Row"],
+    },
+)

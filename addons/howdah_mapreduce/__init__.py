@@ -1,10 +1,8 @@
 """MapReduce jobs: the API for writing them, and `submit` for running them."""
 
-from __future__ import annotations
+from typing import TYPE_CHECKING
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
+from howdah.lazy import lazy_exports
 from howdah_mapreduce.errors import BadRecord, DataError, JobFailed, TransientError
 from howdah_mapreduce.jobs.accumulators import Accumulator, Counter, Counters, Maximum, Minimum
 from howdah_mapreduce.jobs.declarations import Output, broadcast, named_input
@@ -40,15 +38,7 @@ __all__ = [
 ]
 
 # Tasks import this package too, and must not pay for what they don't use.
-_LAZY = {
-    "Result": "submitter.run",
-    "Run": "submitter.run",
-    "Secret": "jobs.secret",
-    "submit": "submitter.api",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__,
+    {"jobs.secret": ["Secret"], "submitter.api": ["submit"], "submitter.run": ["Result", "Run"]},
+)

@@ -1,11 +1,9 @@
 """Howdah's core: components, looked up by id and type in versioned repositories."""
 
-from __future__ import annotations
-
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from howdah.errors import HowdahError
+from howdah.lazy import lazy_exports
 from howdah.version import __version__
 
 if TYPE_CHECKING:
@@ -24,16 +22,11 @@ __all__ = [
 ]
 
 # Tasks import this package too, and must not pay for what only a submitter uses.
-_LAZY = {
-    "Changes": "runtime",
-    "Component": "component",
-    "ComponentType": "component",
-    "Runtime": "runtime",
-    "hookimpl": "hookspecs",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'howdah' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"howdah.{_LAZY[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "component": ["Component", "ComponentType"],
+        "hookspecs": ["hookimpl"],
+        "runtime": ["Changes", "Runtime"],
+    },
+)

@@ -17,6 +17,7 @@ from typing import TextIO
 from howdah import seals
 from howdah.folders import cache_dir
 
+_GUARD = ".guard"
 _LEASES = ".leases"
 
 
@@ -59,7 +60,12 @@ def hold(area: str, key: str) -> Path:
 
 def steady() -> AbstractContextManager[None]:
     """Keep pruning out for a moment, to look over entries that are not held."""
-    return _guard(fcntl.LOCK_SH)
+    return _locked(cache_dir() / _GUARD, fcntl.LOCK_SH)
+
+
+def exclusive(area: str, key: str) -> AbstractContextManager[None]:
+    """Make processes take turns at some work, so that only the first of them need do it."""
+    return _locked(hold(area, f"{key}.lock"), fcntl.LOCK_EX)
 
 
 @contextmanager
@@ -91,7 +97,7 @@ def size(path: Path) -> int:
 def prune(unused_seconds: float) -> tuple[int, int]:
     """Remove entries that have gone unused for so long. Return their number and bytes."""
     with scratch("trash") as trash:
-        with _guard(fcntl.LOCK_EX):
+        with _locked(cache_dir() / _GUARD, fcntl.LOCK_EX):
             held, now = _held(), time.time()
             for path in entries():
                 if f"{path.parent.name}/{path.name}" in held:
@@ -133,9 +139,9 @@ def _lease(folder: Path, pid: int) -> TextIO:
 
 
 @contextmanager
-def _guard(mode: int) -> Iterator[None]:
-    with (cache_dir() / ".guard").open("a") as guard:
-        fcntl.flock(guard, mode)
+def _locked(path: Path, mode: int) -> Iterator[None]:
+    with path.open("a") as file:
+        fcntl.flock(file, mode)
         yield
 
 

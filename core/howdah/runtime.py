@@ -20,7 +20,7 @@ from howdah.importer import IMPORTER
 from howdah.lock import Layout, Lock
 from howdah.packages import Installer, Need, Platform
 from howdah.plugins import Plugins
-from howdah.repository import RepositorySpec, Snapshot
+from howdah.repository import RepositoryKind, RepositorySpec, Snapshot
 from howdah.selection import Selection, absolute
 
 StrPath = str | os.PathLike[str]
@@ -127,27 +127,11 @@ class Runtime:
 
     def provide(self, lock: Lock, platform: Platform | None = None) -> tuple[Lock, Layout]:
         """Pin and install a lock's dependencies for a platform, by default this one."""
-        folders = {name: self.folder(name) for name in lock.modules}
-        layout = Layout({name: str(folder) for name, folder in folders.items()})
-        needs = {
-            name: Need(module.dependencies, folders[name], module.tree)
-            for name, module in lock.modules.items()
-            if module.dependencies
-        }
-        if not needs:
-            return lock, layout
-        pins, folder = self.installer().for_modules(needs, platform or Platform.current())
-        return lock._replace(packages=pins), layout._replace(packages=str(folder))
+        return self._install(lock, {name: self.folder(name) for name in lock.modules}, platform)
 
     def installer(self) -> Installer:
         """Return the installer of PyPI packages. It is kept, so that it upgrades only once."""
         return self._installer
-
-    @cached_property
-    def _installer(self) -> Installer:
-        kind = self._installed.load(hookspecs.howdah_installers, "installer", "pypi")
-        installer: Installer = kind(offline=self.offline, upgrade=self.upgrade)
-        return installer
 
     def boot(self, id: str) -> EmbeddedRuntime:
         """Make a component's modules importable in this process."""
@@ -180,14 +164,34 @@ class Runtime:
     def _installed(self) -> Plugins:
         return Plugins()
 
+    @cached_property
+    def _installer(self) -> Installer:
+        kind = self._installed.load(hookspecs.howdah_installers, "installer", "pypi")
+        installer: Installer = kind(offline=self.offline, upgrade=self.upgrade)
+        return installer
+
+    def _install(
+        self, lock: Lock, folders: Mapping[str, Path], platform: Platform | None
+    ) -> tuple[Lock, Layout]:
+        layout = Layout({name: str(folder) for name, folder in folders.items()})
+        needs = {
+            name: Need(module.dependencies, folders[name], module.tree)
+            for name, module in lock.modules.items()
+            if module.dependencies
+        }
+        if not needs:
+            return lock, layout
+        pins, folder = self.installer().for_modules(needs, platform or Platform.current())
+        return lock._replace(packages=pins), layout._replace(packages=str(folder))
+
     def _forget(self) -> None:
         for name in ("catalog", "plugins", "_installer"):
             vars(self).pop(name, None)
 
     def _open(self, spec: RepositorySpec) -> Snapshot:
-        kind = self._installed.load(hookspecs.howdah_repository_kinds, "repository kind", spec.kind)
-        snapshot: Snapshot = kind(spec, self.offline)
-        return snapshot
+        hook = hookspecs.howdah_repository_kinds
+        kind: RepositoryKind = self._installed.load(hook, "repository kind", spec.kind)
+        return kind(spec, self.offline)
 
 
 def _differs(module: str, old: Catalog, new: Catalog) -> bool:

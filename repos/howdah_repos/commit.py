@@ -7,7 +7,6 @@ brings in GitPython, is never imported.
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import os
 import re
@@ -94,9 +93,7 @@ class GitCommit:
         if not cache.hold("git", key).exists():
             if self._offline:
                 raise self._not_cached(ref)
-            # Of many processes on a cold cache, one downloads and the others wait for it.
-            with cache.hold("refs", f"{key}.lock").open("a") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with cache.exclusive("refs", key):
                 cache.entry("git", key, lambda draft: self._fetch(commit, draft))
         return commit
 
@@ -123,7 +120,7 @@ class GitCommit:
         (draft / "index").write_bytes(msgspec.msgpack.encode(index))
 
     def _extract(self, module: str, draft: Path) -> None:
-        from howdah_repos.files import write_module
+        from howdah_repos.writing import write_module
 
         with self._intact_store() as store:
             write_module(module, store.files(module, self.tree(module)), draft)

@@ -1,10 +1,10 @@
-"""A module's files, wherever they come from: their limits, their Git ids, and writing them out."""
+"""A module's files, wherever they come from: their limits and their Git ids."""
 
 import hashlib
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +19,6 @@ MAX_NAME = 255
 CHUNK = 1 << 20
 
 PLAIN, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "40000", "160000"
-
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 
 
 class File(NamedTuple):
@@ -90,7 +88,7 @@ def read_files(module: str, folder: Path, paths: Iterable[str], manifest: bytes)
             files.append(_in_memory(path, mode, manifest))
         else:
             chunks = partial(_read, module, folder, path)
-            id = _object_id("blob", status.st_size, chunks())
+            id = object_id("blob", status.st_size, chunks())
             files.append(File(path, mode, status.st_size, chunks, id))
     return files
 
@@ -110,69 +108,18 @@ def tree_id(files: Iterable[File]) -> str:
     return _hash_tree(entries[""])
 
 
+def object_id(kind: str, size: int, chunks: Iterable[bytes]) -> str:
+    """Return the id that Git gives to an object."""
+    digest = hashlib.sha1(f"{kind} {size}\0".encode(), usedforsecurity=False)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
 def parents(path: str) -> Iterator[str]:
     """Yield the folders above a relative path, from the nearest."""
     while path := path.rpartition("/")[0]:
         yield path
-
-
-def write_module(module: str, files: Sequence[File], folder: Path) -> None:
-    """Fill an empty folder. Links come last, so that nothing is ever written through one."""
-    links = [file for file in files if file.mode == LINK]
-    for parent in sorted({parent for file in files for parent in parents(file.path)}):
-        (folder / parent).mkdir(exist_ok=True)
-    for file in sorted(files, key=lambda file: file.mode == LINK):
-        try:
-            (_write_link if file.mode == LINK else _write_file)(module, file, folder / file.path)
-        except FileExistsError:
-            raise refusal(module, file.path, "clashes with another name. Rename one") from None
-    for link in links:
-        if not _stays_within(folder, folder / link.path):
-            raise _bad_link(module, link)
-
-
-def _write_file(module: str, file: File, target: Path) -> None:
-    with target.open("xb") as output:
-        written = _object_id("blob", file.size, _copy(file.chunks(), output.write))
-    if written != file.id:
-        raise refusal(module, file.path, "changed while it was being read. Run again")
-    if file.size < 1024 and target.read_bytes().startswith(_LFS_POINTER):
-        raise refusal(
-            module, file.path, "is a Git LFS pointer. Commit the file itself, or make it an input"
-        )
-    target.chmod(0o555 if int(file.mode, 8) & stat.S_IXUSR else 0o444)
-
-
-def _write_link(module: str, link: File, target: Path) -> None:
-    if link.path == MANIFEST:
-        raise refusal(module, link.path, "is a symbolic link. Make it a plain file")
-    text = b"".join(link.chunks()) if link.size <= MAX_PATH else b""
-    if not text or b"\0" in text or text.startswith(b"/"):
-        raise _bad_link(module, link)
-    target.symlink_to(os.fsdecode(text))
-
-
-def _stays_within(folder: Path, link: Path) -> bool:
-    try:
-        link.stat()  # The system gives up on long chains, before realpath runs out of stack.
-        return Path(os.path.realpath(link, strict=True)).is_relative_to(folder.resolve())
-    except OSError:
-        return False
-
-
-def _bad_link(module: str, link: File) -> HowdahError:
-    return refusal(
-        module,
-        link.path,
-        "is a symbolic link that leaves its module or leads nowhere. "
-        "Copy the file in, or share it through `requires`",
-    )
-
-
-def _copy(chunks: Iterable[bytes], write: Callable[[bytes], object]) -> Iterator[bytes]:
-    for chunk in chunks:
-        write(chunk)
-        yield chunk
 
 
 def _read(module: str, folder: Path, path: str) -> Iterator[bytes]:
@@ -185,7 +132,7 @@ def _read(module: str, folder: Path, path: str) -> Iterator[bytes]:
 
 
 def _in_memory(path: str, mode: str, content: bytes) -> File:
-    id = _object_id("blob", len(content), [content])
+    id = object_id("blob", len(content), [content])
     return File(path, mode, len(content), lambda: [content], id)
 
 
@@ -194,11 +141,4 @@ def _hash_tree(entries: Iterable[tuple[bytes, str, str]]) -> str:
         b"%s %s\0%s" % (mode.encode(), name.rstrip(b"/"), bytes.fromhex(id))
         for name, mode, id in sorted(entries)
     )
-    return _object_id("tree", len(content), [content])
-
-
-def _object_id(kind: str, size: int, chunks: Iterable[bytes]) -> str:
-    digest = hashlib.sha1(f"{kind} {size}\0".encode(), usedforsecurity=False)
-    for chunk in chunks:
-        digest.update(chunk)
-    return digest.hexdigest()
+    return object_id("tree", len(content), [content])

@@ -9,7 +9,7 @@ from howdah import cache
 from howdah.errors import HowdahError
 from howdah.manifest import MANIFEST
 from howdah.repository import Checkout, RepositorySpec
-from howdah_repos.files import parents, submodule, tree_id, write_module
+from howdah_repos.files import parents, submodule, tree_id
 from howdah_repos.folder import Folder, is_module, subfolders
 from howdah_repos.worktree import WorkTree, is_checkout
 
@@ -28,7 +28,13 @@ class Workspace(Folder):
     def checkout(self, module: str) -> Checkout:
         files = self._files(module)
         tree = tree_id(files)
-        folder = cache.entry("modules", tree, lambda draft: write_module(module, files, draft))
+
+        def write(draft: Path) -> None:
+            from howdah_repos.writing import write_module
+
+            write_module(module, files, draft)
+
+        folder = cache.entry("modules", tree, write)
         commit = self._worktree(self._folders[module]).committed()
         return Checkout(folder, tree, commit, dirty=True)
 

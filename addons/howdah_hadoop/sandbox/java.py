@@ -1,7 +1,6 @@
 """Find a Java that suits a Hadoop line, and wrap it so that it listens on loopback only."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from howdah.errors import HowdahError
-from howdah_hadoop.versions.line import Line
+from howdah_hadoop.versions.line import Line, java_version
 
 _AGENT_SHA256 = "50229f0bedd69330aa3889ce73a3c317f55b467c43111aaac2059fb805a4c1fc"
 AGENT = {"org.jboss.byteman:byteman:4.0.26": _AGENT_SHA256}
@@ -87,5 +86,4 @@ def _version(program: Path) -> int | None:
         done = subprocess.run([program, "-version"], capture_output=True, text=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired):
         return None
-    match = re.search(r'version "(?:1\.)?(\d+)', done.stderr)
-    return int(match[1]) if match else None
+    return java_version(done.stderr)

@@ -50,6 +50,12 @@ def line_name(version: str) -> str:
     return f"{int(match[1])}.{int(match[2])}"
 
 
+def java_version(output: str) -> int | None:
+    """The major version in what `java -version` prints. Java 8 calls itself 1.8."""
+    match = re.search(r'version "(?:1\.)?(\d+)', output)
+    return int(match[1]) if match else None
+
+
 def line_order(name: str) -> list[int]:
     return [int(number) for number in name.split(".")]
 

@@ -9,10 +9,11 @@ from howdah_mapreduce.jobs.job import CountJob, MapReduceJob
 from howdah_mapreduce.jobs.join import JOIN_KINDS, JoinJob
 from howdah_mapreduce.jobs.params import parameters
 
-_METHODS = ("map", "reduce", "combine", "sort_by", "partition", "keys", "join")
+_COMMON_METHODS = ("map", "reduce", "combine", "sort_by", "partition")
+_METHODS = (*_COMMON_METHODS, "keys", "join")
 _SET_BY_TASKS = ("input_name", "task", "totals")
 _HOOKS = ("setup_map", "finish_map", "setup_reduce", "finish_reduce")
-# Names from mrjob, and from the manifest, that would otherwise be ignored without a word.
+# Names from mrjob and Java, which would otherwise be ignored without a word.
 _ELSEWHERE = {
     "mapper": "map",
     "reducer": "reduce",
@@ -59,7 +60,7 @@ def check_pipeline(job: type[MapReduceJob]) -> None:
     """Refuse a job of steps that also has work of its own, which would never run."""
     own = ["fold", "ordered", "descending", "top", "sort_values", *_METHODS, *_HOOKS]
     for name in [*own, *named_inputs(job)]:
-        if members(job).get(name) is not vars(MapReduceJob).get(name):
+        if _defines(job, name):
             raise HowdahError(f"{job.__name__} has `steps`, so move its `{name}` into a step.")
     for fault in _naming_faults(job):
         raise HowdahError(f"{job.__name__}: {fault}")
@@ -75,6 +76,10 @@ def is_generator(function: Any) -> bool:
     return bool(getattr(getattr(function, "__code__", None), "co_flags", 0) & _GENERATOR_FLAG)
 
 
+def _defines(job: type[MapReduceJob], name: str) -> bool:
+    return members(job).get(name) is not vars(MapReduceJob).get(name)
+
+
 def _has(job: MapReduceJob, method: str) -> bool:
     return getattr(job, method, None) is not None
 
@@ -82,11 +87,9 @@ def _has(job: MapReduceJob, method: str) -> bool:
 def _naming_faults(job: type[MapReduceJob]) -> Iterator[str]:
     attributes, params = members(job), parameters(job)
     for theirs, ours in _ELSEWHERE.items():
-        if callable(attributes.get(theirs)) and attributes.get(ours) is vars(MapReduceJob).get(
-            ours
-        ):
+        if callable(attributes.get(theirs)) and not _defines(job, ours):
             yield f"`{theirs}` would never be called. Name it `{ours}`."
-    for name in params.keys() & {"steps", *_METHODS[:5], *_HOOKS, *_SET_BY_TASKS}:
+    for name in params.keys() & {"steps", *_COMMON_METHODS, *_HOOKS, *_SET_BY_TASKS}:
         yield f"`{name}` has a meaning for every job. Give the parameter another name."
     if "reducers" in attributes or ("memory" in attributes and "memory" not in params):
         yield "declare `reducers` and `memory` in module.toml, or pass them as flags."

@@ -3,10 +3,9 @@
 Wherever a function takes a run's id, a unique start or end of it will do, and so will "last".
 """
 
-from __future__ import annotations
+from typing import TYPE_CHECKING
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from howdah.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from howdah_mapreduce.runs.control import attach, kill, rerun, resume, watch
@@ -32,16 +31,13 @@ __all__ = [
 ]
 
 # A submitter uses single parts of this package, and must not pay for the others.
-_LAZY = {
-    **dict.fromkeys(["attach", "kill", "rerun", "resume", "watch"], "control"),
-    **dict.fromkeys(["Log", "Record", "Task", "find", "history"], "record"),
-    "detach": "detached",
-    "prune": "leftovers",
-    "report": "page",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "control": ["attach", "kill", "rerun", "resume", "watch"],
+        "detached": ["detach"],
+        "leftovers": ["prune"],
+        "page": ["report"],
+        "record": ["Log", "Record", "Task", "find", "history"],
+    },
+)

@@ -18,9 +18,9 @@ from howdah_mapreduce.engines.workers import Workers
 from howdah_mapreduce.options import parse_size
 from howdah_mapreduce.planning.inputs import summarise
 from howdah_mapreduce.runs import leftovers
-from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, find
 from howdah_mapreduce.runs.replay import input_changes, request_of
+from howdah_mapreduce.runs.runtime import RecordedRuntime
 from howdah_mapreduce.submitter.api import Paths, arguments
 from howdah_mapreduce.submitter.claims import Claim
 from howdah_mapreduce.submitter.records import CHECKPOINT, STOP, Checkpoint, RunRecord

@@ -13,8 +13,8 @@ from howdah.folders import state_dir
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
 from howdah_mapreduce.component import file_systems, find_cluster
-from howdah_mapreduce.runs.code import RecordedRuntime
 from howdah_mapreduce.runs.record import Record, history
+from howdah_mapreduce.runs.runtime import RecordedRuntime
 from howdah_mapreduce.submitter.claims import Claim
 from howdah_mapreduce.submitter.commit import OutputFolder
 from howdah_mapreduce.submitter.records import CHECKPOINT, KEPT_DAYS, RECORD, RunRecord

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any
 
 from howdah import cache
 from howdah.folders import cache_dir
@@ -33,11 +32,9 @@ def label(recipe: object, packages: Packages, sources: Mapping[str, int] | None 
     write_json(_label_file(recipe), [packages.pins, packages.folder.name, sources or {}])
 
 
-def exclusive(recipe: object) -> AbstractContextManager[Any]:
+def exclusive(recipe: object) -> AbstractContextManager[None]:
     """Make processes with the same recipe take turns, so that only the first does the work."""
-    from filelock import FileLock
-
-    return FileLock(cache.hold(_LABELS, f"{digest(recipe)}.lock"))
+    return cache.exclusive(_LABELS, digest(recipe))
 
 
 def search_path() -> list[str]:
