@@ -144,7 +144,7 @@ def test_a_line_format_needs_only_parse():
 
 def test_text_imports_nothing_heavy():
     code = (
-        "import sys, typing, importlib, howdah_mapreduce.errors; before = set(sys.modules);"
+        "import io, sys, typing, importlib, howdah_mapreduce.errors; before = set(sys.modules);"
         "import howdah_mapreduce.formats.text; print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
