@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +11,8 @@ from howdah import HowdahError, Runtime
 from howdah_mapreduce.component import JobType
 from tests.hadoop.sites import prop, site
 from tests.support import write
+
+pytestmark = pytest.mark.slow
 
 ODD = ["", ".", "..", "~nobody-at-all", "a\0b", "-x", "a b", "é", "x" * 5000, "jobs/a", "a:b:c"]
 texts = st.sampled_from([*map(json.dumps, ODD)])

@@ -11,6 +11,8 @@ from howdah_mapreduce import MapReduceJob, Secret, runs
 from howdah_mapreduce.testing import run_job
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 VALUE = "hunter2's \\ p@ss"
 DIGEST = hashlib.sha256(VALUE.encode()).hexdigest()
 HERE = ("--workspace", "modules")

@@ -85,6 +85,7 @@ def test_names_that_would_not_import_or_would_shadow(name, message):
         Runtime().lookup(f"{name}/main")
 
 
+@pytest.mark.slow
 @given(st.text(max_size=12) | st.from_regex(r"jobs/?[a-z/]{0,3}", fullmatch=True))
 def test_any_other_id_is_unknown(id):
     if not Path("jobs").exists():

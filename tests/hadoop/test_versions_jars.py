@@ -81,6 +81,7 @@ def mirror(home, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_jars_are_fetched_once_and_then_work_offline(mirror, capsys):
     contents = {f"org.x:a{n}:1.0": b"jar %d" % n for n in range(60)}
     jars = {}

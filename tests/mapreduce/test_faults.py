@@ -12,6 +12,8 @@ from tests.mapreduce.runs_support import lines
 from tests.mapreduce.test_local_engine import eventually
 from tests.support import HOWDAH, write
 
+pytestmark = pytest.mark.slow
+
 # `at` names the phase in which the job calls `fault`, once.
 FAULTY = """
 from pathlib import Path
@@ -81,7 +83,6 @@ def test_a_killed_worker_changes_no_answer(replacing, howdah, phase):
     check_nothing_is_left(replacing)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("phase", ["plan", "sample", "map", "reduce", "total"])
 def test_a_killed_submitter_leaves_the_old_output(replacing, howdah, phase):
     fault = "os.kill(os.getppid(), 9); time.sleep(600)"
@@ -110,7 +111,6 @@ def test_of_two_runs_for_one_output_one_wins_whole(replacing, howdah):
     assert sorted(os.listdir()) == ["in", "m", "out", "raced"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("full", ["disk", "$TMPDIR", "$HOWDAH_CACHE", "$HOWDAH_STATE"])
 def test_a_full_disk_is_named(replacing, full):
     """The disk is a small tmpfs in a namespace of the test's own."""
@@ -133,7 +133,6 @@ def test_a_full_disk_is_named(replacing, full):
     assert left == [*OLD, "out"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage", [lambda old: b"", lambda old: old.swapcase()], ids=["cut", "same"]
 )

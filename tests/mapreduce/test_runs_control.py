@@ -24,6 +24,8 @@ from tests.mapreduce.runs_support import (
 from tests.mapreduce.test_local_engine import eventually
 from tests.support import HOWDAH, write
 
+pytestmark = pytest.mark.slow
+
 ANSWER = ["A\t1", "B\t2"]
 GIVEN = ["gate", "in", "m", "tmp"]
 

@@ -178,6 +178,7 @@ def test_properties_are_recorded_without_credentials():
     }
 
 
+@pytest.mark.slow
 def test_the_description_of_many_inputs_is_small_and_notices_any_change():
     files = [InputFile("", Entry(f"/data/{n}", False, n, 1.5)) for n in range(100_000)]
     summary = summarise(files)

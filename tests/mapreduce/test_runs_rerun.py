@@ -14,6 +14,8 @@ from tests.repos.package_index import index  # noqa: F401
 from tests.repos.test_packages_run import job as job_with_packages
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 JOB = """
 from pathlib import Path
 from howdah_mapreduce import *
@@ -115,7 +117,6 @@ def test_code_is_kept_once_and_pruned_with_the_last_run_that_needs_it(howdah):
     assert os.listdir(state("code")) == os.listdir(state("runs")) == []
 
 
-@pytest.mark.slow
 def test_it_has_the_recorded_packages_after_an_upgrade_and_a_prune(howdah, index):  # noqa: F811
     index.wheel("apple", "1")
     write(".", job_with_packages("apple", "apple"))

@@ -203,6 +203,7 @@ def test_a_pure_sdist_serves_another_platform(index):
     assert (provide(NODE, job=["apple"]).folder / "apple/__init__.py").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", [NODE, HERE._replace(libc="glibc 2.17")])
 @pytest.mark.parametrize("tag", ["py3-none-any", f"py3-none-linux_{HERE.machine}"])
 def test_a_binary_built_here_serves_only_this_platform(index, platform, tag):

@@ -12,6 +12,8 @@ from howdah_repos.packages.locking import write_locks
 from tests.repos.package_index import Index, files_holding, index, provide
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["index"]
 
 

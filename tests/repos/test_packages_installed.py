@@ -15,6 +15,8 @@ from howdah_repos.packages.installer import UvInstaller
 from tests.repos.package_index import HERE, NODE, NODE_TAG, files_holding, index, provide
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["index"]
 
 HERE_TAG = f"py3-none-linux_{HERE.machine}"
@@ -124,7 +126,6 @@ def test_an_editable_install_is_copied_as_it_is_now(index, install, tmp_path, pl
         assert (like_installed("addon", platform=platform).folder / name).read_text()
 
 
-@pytest.mark.slow
 def test_the_real_task_libraries_run_alone():
     pins, folder = like_installed("msgspec", "hdfs")
     assert f"requests=={version('requests')}" in pins

@@ -13,6 +13,8 @@ from howdah_repos.packages.command import lock as command
 from tests.repos.package_index import HERE, NODE, NODE_TAG, index, provide, sha256
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["index"]
 
 

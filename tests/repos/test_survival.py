@@ -11,10 +11,11 @@ from howdah import Runtime, cache
 from tests.repos.modules import module, value
 from tests.support import HOWDAH
 
+pytestmark = pytest.mark.slow
+
 READ = "import howdah, sys; print((howdah.Runtime(sys.argv[1]).folder('jobs')/'value').read_text())"
 
 
-@pytest.mark.slow
 def test_16_processes_on_a_cold_cache_download_once(repo, http):
     repo.commit(module())
     command = [sys.executable, "-c", READ, http.url_with(http.login)]
@@ -66,7 +67,6 @@ def test_a_commit_outlasts_the_one_it_borrowed_from(repo, howdah):
     assert (runtime.folder("jobs") / "value").read_text() == "kept"
 
 
-@pytest.mark.slow
 def test_runs_while_another_process_prunes_without_pause(repo):
     prune = "from howdah import cache\nwhile True: cache.prune(0)"
     with subprocess.Popen([sys.executable, "-c", prune]) as pruner:
@@ -79,7 +79,6 @@ def test_runs_while_another_process_prunes_without_pause(repo):
             pruner.kill()
 
 
-@pytest.mark.slow
 def test_packs_do_not_pile_up_over_many_pushes(repo):
     for n in range(20):
         repo.commit(module(str(n)))
