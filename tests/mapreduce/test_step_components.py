@@ -1,5 +1,7 @@
 """The manifest's keys, in a job that is run and in one that is a step of another."""
 
+import sys
+
 import pytest
 
 from howdah import HowdahError
@@ -7,6 +9,13 @@ from howdah_mapreduce.testing import run_job
 
 PIPELINE = "class Job(MapReduceJob): steps = ['m/inner']\nclass Inner(MapReduceJob): size: int = 1"
 INNER = '[components.inner]\ntype = "mapreduce.job"\n'
+
+
+@pytest.fixture(autouse=True)
+def _forget_what_run_job_imports():
+    yield
+    for name in ("m", "m.job"):
+        sys.modules.pop(name, None)
 
 
 @pytest.mark.parametrize(
