@@ -18,6 +18,8 @@ from howdah_repos.packages.platforms import uv_options
 from howdah_repos.packages.requirements import parse
 from tests.repos.package_index import HERE, NODE, NODE_TAG, files_holding, index, provide
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["index"]
 
 PROVIDE = """
@@ -203,7 +205,6 @@ def test_a_pure_sdist_serves_another_platform(index):
     assert (provide(NODE, job=["apple"]).folder / "apple/__init__.py").exists()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("platform", [NODE, HERE._replace(libc="glibc 2.17")])
 @pytest.mark.parametrize("tag", ["py3-none-any", f"py3-none-linux_{HERE.machine}"])
 def test_a_binary_built_here_serves_only_this_platform(index, platform, tag):
@@ -286,7 +287,6 @@ def test_a_warm_call_imports_nothing_heavy_even_after_an_edit(index):
     assert not {"subprocess", "packaging", "filelock", "uv"} & set(output.split())
 
 
-@pytest.mark.slow
 def test_sixteen_processes_install_once(index):
     index.wheel("apple", "1")
     command = [sys.executable, "-c", PROVIDE, "one"]
@@ -298,7 +298,6 @@ def test_sixteen_processes_install_once(index):
     assert "".join(logs).count("Installing") == 1
 
 
-@pytest.mark.slow
 def test_real_packages_for_another_python():
     folder = provide(NODE, job=["regex>=2024", "docopt"]).folder
     (binary,) = folder.rglob("*.so")
