@@ -6,9 +6,8 @@ import errno
 import io
 import os
 import posixpath
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from howdah.errors import HowdahError
@@ -108,7 +107,7 @@ class Hdfs:
     def statuses(self, folder: str) -> list[Status]:
         """List a folder in full, in name order."""
         found, above = [], self.absolute(folder).rstrip("/")
-        for fields in self._listing(self._inner(folder)):
+        for fields in self._web.listing(self._inner(folder)):
             if not fields["pathSuffix"]:
                 raise self._error(errno.ENOTDIR, folder)
             found.append(_status(f"{above}/{fields['pathSuffix']}", fields))
@@ -117,7 +116,7 @@ class Hdfs:
     def extents(self, file: Entry) -> list[Extent]:
         return [
             Extent(start, start + length, tuple(hosts))
-            for start, length, hosts in self._blocks(self._inner(file.path))
+            for start, length, hosts in self._web.blocks(self._inner(file.path))
             if length
         ]
 
@@ -191,11 +190,6 @@ class Hdfs:
         """Set the mode bits, such as `0o700`."""
         self._web.json("PUT", "SETPERMISSION", self._inner(path), permission=f"{permission:o}")
 
-    def set_times(self, path: str, modified_ms: int = -1, accessed_ms: int = -1) -> None:
-        """Set times, in milliseconds since 1970. One that is not given stays as it is."""
-        times = {"modificationtime": modified_ms, "accesstime": accessed_ms}
-        self._web.json("PUT", "SETTIMES", self._inner(path), **times)
-
     @property
     def _web(self) -> WebHdfs:
         # A forked process must not talk over its parent's sockets.
@@ -215,68 +209,11 @@ class Hdfs:
         answer = self._web.json("GET", "GETFILESTATUS", self._inner(path))
         return _status(self.absolute(path), answer["FileStatus"])
 
-    def _listing(self, path: str) -> Iterator[Mapping[str, Any]]:
-        after, remaining = None, True
-        while remaining:
-            answer = self._web.json("GET", "LISTSTATUS_BATCH", path, startafter=after)
-            listing = answer["DirectoryListing"]
-            batch = listing["partialListing"]["FileStatuses"]["FileStatus"]
-            yield from batch
-            remaining = listing["remainingEntries"] and batch
-            after = batch[-1]["pathSuffix"] if batch else None
-
-    def _blocks(self, path: str) -> list[tuple[int, int, list[str]]]:
-        try:
-            answer = self._web.json("GET", "GETFILEBLOCKLOCATIONS", path)
-            blocks = answer["BlockLocations"]["BlockLocation"]
-            return [(block["offset"], block["length"], block["hosts"]) for block in blocks]
-        except OSError as error:
-            if error.errno != errno.EINVAL:
-                raise
-        try:
-            answer = self._web.json("GET", "GET_BLOCK_LOCATIONS", path)
-        except OSError as error:
-            if error.errno != errno.EINVAL:
-                raise
-            return []  # An old gateway knows neither operation.
-        return [
-            (at["startOffset"], at["block"]["numBytes"], [n["hostName"] for n in at["locations"]])
-            for at in answer["LocatedBlocks"]["locatedBlocks"]
-        ]
-
     def _put(self, path: str, content: bytes | BinaryIO, permission: int, replace: bool) -> None:
-        from howdah_hadoop.transfer import upload
-        from howdah_hadoop.webhdfs import DataNodeError
+        from howdah_hadoop.transfer import put
 
         source = io.BytesIO(content) if isinstance(content, bytes) else content
-        start = source.tell() if source.seekable() else None
-        failed_hosts: set[str] = set()
-        for attempt, pause in enumerate(self.pauses, 1):
-            time.sleep(pause)
-            try:
-                with self._draft(path) as draft:
-                    upload(self._web, draft, source, permission, failed_hosts)
-                    self.rename(draft, path, replace)
-                return
-            except DataNodeError:
-                if start is None or attempt == len(self.pauses):
-                    raise
-                source.seek(start)
-
-    @contextmanager
-    def _draft(self, path: str) -> Iterator[str]:
-        """A file is visible while it is written, so each attempt has a hidden name of its own."""
-        hidden = f".howdah-{os.urandom(8).hex()}.tmp"
-        draft = posixpath.join(posixpath.dirname(self._inner(path)), hidden)
-        try:
-            yield draft
-        except BaseException as error:
-            if not isinstance(error, ConnectionError):
-                with suppress(OSError, HowdahError):
-                    self.remove(draft)
-            if isinstance(error, OSError) and error.filename == self.absolute(draft):
-                raise type(error)(error.errno, error.strerror, self.absolute(path)) from None
-            raise
+        put(self, self._web, self._inner(path), source, permission, replace)
 
     def _error(self, code: int, path: str, text: str = "") -> OSError:
         return OSError(code, text or os.strerror(code), self.absolute(path))

@@ -5,12 +5,15 @@ from __future__ import annotations
 import errno
 import io
 import os
+import posixpath
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from typing import TYPE_CHECKING, BinaryIO, cast
 from urllib.parse import urlsplit
 
+from howdah.errors import HowdahError
 from howdah_hadoop.webhdfs import DataNodeError, WebHdfs, reason
 
 if TYPE_CHECKING:
@@ -132,7 +135,41 @@ class Reader(io.RawIOBase):
             self._response = None
 
 
-def upload(
+def put(
+    files: Hdfs, web: WebHdfs, path: str, source: BinaryIO, permission: int, replace: bool
+) -> None:
+    """Make a file appear whole. A source that can seek is sent again if a DataNode fails."""
+    start = source.tell() if source.seekable() else None
+    failed_hosts: set[str] = set()
+    for attempt, pause in enumerate(files.pauses, 1):
+        time.sleep(pause)
+        try:
+            with _draft(files, path) as draft:
+                _upload(web, draft, source, permission, failed_hosts)
+                files.rename(draft, path, replace)
+            return
+        except DataNodeError:
+            if start is None or attempt == len(files.pauses):
+                raise
+            source.seek(start)
+
+
+@contextmanager
+def _draft(files: Hdfs, path: str) -> Iterator[str]:
+    """A file is visible while it is written, so each attempt has a hidden name of its own."""
+    draft = posixpath.join(posixpath.dirname(path), f".howdah-{os.urandom(8).hex()}.tmp")
+    try:
+        yield draft
+    except BaseException as error:
+        if not isinstance(error, ConnectionError):
+            with suppress(OSError, HowdahError):
+                files.remove(draft)
+        if isinstance(error, OSError) and error.filename == files.absolute(draft):
+            raise type(error)(error.errno, error.strerror, files.absolute(path)) from None
+        raise
+
+
+def _upload(
     web: WebHdfs, path: str, source: BinaryIO, permission: int, failed_hosts: set[str]
 ) -> None:
     """Make one attempt to create a file. If it fails, the DataNode joins `failed_hosts`."""

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 import ssl
 import time
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +15,7 @@ import requests
 from hdfs.client import Client, _Request
 
 from howdah.errors import HowdahError
+from howdah_hadoop.refusals import Refusal
 from howdah_hadoop.security import Security
 from howdah_hadoop.security.sessions import certificate_advice, direct_session, without_tokens
 from howdah_hadoop.security.tokens import container_token
@@ -23,25 +23,6 @@ from howdah_hadoop.security.tokens import container_token
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 # A failover waits for ZooKeeper's session to end and for the old NameNode to be fenced.
 _TIMEOUTS_FOR_A_FAILOVER = 4
-# A standby that is shown a token may wrap its answer in a fault of security.
-_TRY_ANOTHER_NAMENODE = re.compile(
-    r"\w*(Standby|Retriable|ObserverRetry)|(SecurityException|InvalidToken): .*StandbyException"
-)
-# Nearly every fault has status 403, and many have one class, so only the text tells them apart.
-_CAUSES = (
-    ("SafeModeException|is in safe mode", errno.EROFS),
-    ("FileAlreadyExistsException", errno.EEXIST),
-    ("ParentNotDirectory|is not a directory", errno.ENOTDIR),
-    ("FileNotFoundException", errno.ENOENT),
-    ("AccessControlException|SecurityException|InvalidToken", errno.EACCES),
-    ("QuotaExceededException", errno.EDQUOT),
-    ("PathComponentTooLong|Pathname too long", errno.ENAMETOOLONG),
-    ("directory is not empty", errno.ENOTEMPTY),
-    ("directory or file under source", errno.EINVAL),
-    ("IllegalArgumentException|InvalidPathException|UnsupportedOperation", errno.EINVAL),
-)
-
-
 _LOGINS = (
     "For Kerberos, set hadoop.security.authentication to kerberos in core-site.xml. Howdah does "
     "not support gateways that ask for a password or for single sign-on, such as Knox."
@@ -61,26 +42,8 @@ class _Client(Client):  # type: ignore[misc]
     def _request(self, method: str, url: str, **options: Any) -> requests.Response:
         response: requests.Response = super()._request(method, url, **options)
         if not response.ok:
-            raise _Refusal(response)
+            raise Refusal(response)
         return response
-
-
-class _Refusal(Exception):
-    """An answer with an error status."""
-
-    def __init__(self, response: requests.Response) -> None:
-        self.status = response.status_code
-        try:
-            remote = response.json()["RemoteException"]
-            self.kind, message = str(remote["exception"]), str(remote["message"])
-        except (ValueError, LookupError, TypeError):
-            self.kind, message = "", f"HTTP {self.status} {response.reason}"
-        self.message = without_tokens(message.partition("\n")[0])
-
-    def code(self, path: str) -> int:
-        # A file's own name must not be taken for a cause.
-        text = f"{self.kind}: {self.message.replace(path, '/') if path != '/' else self.message}"
-        return next((code for cause, code in _CAUSES if re.search(cause, text)), errno.EIO)
 
 
 class WebHdfs:
@@ -127,8 +90,8 @@ class WebHdfs:
                     response: requests.Response = send.to_method(operation)(client, path, **params)
                 except requests.RequestException as error:
                     failures[client.url] = reason(error)
-                except _Refusal as refusal:
-                    if not _TRY_ANOTHER_NAMENODE.match(f"{refusal.kind}: {refusal.message}"):
+                except Refusal as refusal:
+                    if not refusal.is_for_another_namenode:
                         raise self._error(refusal, client.url, path) from None
                     # A live NameNode that is not yet active is worth waiting for.
                     failures[client.url] = refusal.message
@@ -143,6 +106,37 @@ class WebHdfs:
                 raise self._unreachable(failures, path)
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def listing(self, path: str) -> Iterator[Mapping[str, Any]]:
+        """Yield the fields of each entry of a folder, which come in batches."""
+        after, remaining = None, True
+        while remaining:
+            answer = self.json("GET", "LISTSTATUS_BATCH", path, startafter=after)
+            listing = answer["DirectoryListing"]
+            batch = listing["partialListing"]["FileStatuses"]["FileStatus"]
+            yield from batch
+            remaining = listing["remainingEntries"] and batch
+            after = batch[-1]["pathSuffix"] if batch else None
+
+    def blocks(self, path: str) -> list[tuple[int, int, list[str]]]:
+        """Return the offset, the length and the hosts of each block of a file."""
+        try:
+            answer = self.json("GET", "GETFILEBLOCKLOCATIONS", path)
+            blocks = answer["BlockLocations"]["BlockLocation"]
+            return [(block["offset"], block["length"], block["hosts"]) for block in blocks]
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+        try:
+            answer = self.json("GET", "GET_BLOCK_LOCATIONS", path)
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            return []  # An old gateway knows neither operation.
+        return [
+            (at["startOffset"], at["block"]["numBytes"], [n["hostName"] for n in at["locations"]])
+            for at in answer["LocatedBlocks"]["locatedBlocks"]
+        ]
 
     def locate(
         self, method: str, operation: str, path: str, avoid: Set[str], **params: object
@@ -183,7 +177,7 @@ class WebHdfs:
             )
             if response.status_code == (200 if data is None else 201):
                 return response
-            refusal = _Refusal(response)
+            refusal = Refusal(response)
         except requests.RequestException as error:
             problem = reason(error)
         else:
@@ -193,11 +187,11 @@ class WebHdfs:
         text = f"The DataNode {urlsplit(url).netloc} failed ({problem}). Is it up, and in reach?"
         raise DataNodeError(errno.EIO, text, self._root + path)
 
-    def _patience(self, refusal: _Refusal) -> float:
+    def _patience(self, refusal: Refusal) -> float:
         may_fail_over = len(self._clients) > 1 and "Retriable" not in refusal.kind
         return self._timeouts[1] * (_TIMEOUTS_FOR_A_FAILOVER if may_fail_over else 1)
 
-    def _error(self, refusal: _Refusal, url: str, path: str) -> Exception:
+    def _error(self, refusal: Refusal, url: str, path: str) -> Exception:
         if refusal.status == 401:
             return HowdahError(
                 f"{urlsplit(url).netloc} asks for authentication, so {self._root}{path} can't be "

@@ -15,7 +15,14 @@ from howdah_mapreduce.engines.archives import Archive
 from howdah_mapreduce.engines.engine import Context
 from howdah_mapreduce.storage.files import Files
 from howdah_mapreduce.work import Stage
-from tests.hadoop.yarn_support import cluster_module, hdfs_of, job_module, lines_of, run_job
+from tests.hadoop.yarn_support import (
+    cluster_module,
+    hdfs_of,
+    job_module,
+    lines_of,
+    run_job,
+    set_modified,
+)
 from tests.support import write
 
 pytestmark = [pytest.mark.cluster, pytest.mark.slow]
@@ -98,7 +105,7 @@ def test_pruning_clears_up_after_a_submitter_that_died_long_ago(folder):
     for run in ("dead", "on-yarn", "between-steps"):
         store.provide(run, [archive(f"of-{run}")])
     for run in ("dead", "on-yarn"):
-        store.hdfs.set_times(store.run_folder(run), modified_ms=1)
+        set_modified(store.hdfs, store.run_folder(run), 1)
     assert list(map(name_of, store.prune(set(), {"on-yarn"}))) == ["of-dead"]
     assert store.in_use() == {"of-on-yarn", "of-between-steps"}
 

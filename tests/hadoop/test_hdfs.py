@@ -16,6 +16,7 @@ from howdah.runtime import Runtime
 from howdah_hadoop.connect import connect
 from howdah_hadoop.hdfs import Hdfs
 from tests.hadoop.relay import relay_to
+from tests.hadoop.yarn_support import set_modified
 from tests.mapreduce.filesystem_contract import DATA, FileSystemContract, read
 
 pytestmark = pytest.mark.cluster
@@ -64,7 +65,7 @@ class TestContract(FileSystemContract):
 def test_hadoop_sees_the_same_names_and_times(sandbox, fs, root):
     name = "a b+c;d%41#é"
     fs.write(f"{root}/{name}", b"x")
-    fs.set_times(f"{root}/{name}", modified_ms=1_700_000_000_123)
+    set_modified(fs, f"{root}/{name}", 1_700_000_000_123)
     status = fs.status(f"{root}/{name}")
     assert (status.modified_ms, status.owner, status.permission) == (1700000000123, fs.user, 0o644)
     assert sandbox.fs("-stat", "%n %Y %u", f"{root}/*") == f"{name} 1700000000123 {fs.user}\n"

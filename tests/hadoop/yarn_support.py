@@ -77,6 +77,10 @@ def hdfs_of(sandbox, user=None):
     return cluster.file_system()
 
 
+def set_modified(hdfs, path, milliseconds):
+    hdfs._web.json("PUT", "SETTIMES", hdfs._inner(path), modificationtime=milliseconds)
+
+
 def get(url):
     with requests.Session() as session:
         session.trust_env = False
