@@ -65,6 +65,11 @@ class Stage(NamedTuple):
     secrets: str = ""  # The path of the file with the secret parameters, if there are any.
 
     @property
+    def attempts(self) -> str:
+        """The folder that holds each attempt's own."""
+        return f"{self.output}/_attempts"
+
+    @property
     def may_speculate(self) -> bool:
         """Whether two attempts at a task may run at once. No commit holds back a table's writes."""
         return not self.tables
@@ -104,6 +109,13 @@ class TaskResult(NamedTuple):
     ended: float = 0
     bytes_read: int = 0  # Of its split, or of the blocks that were shuffled to it.
     header: bytes = b""  # Of its main part file.
+
+
+class Finished(NamedTuple):
+    """The attempt that counts for a task, and the folder that its files are in."""
+
+    result: TaskResult
+    folder: str
 
 
 class TaskFailure(Exception):

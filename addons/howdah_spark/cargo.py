@@ -12,36 +12,27 @@ from pyspark import SparkContext
 
 from howdah.lock import Lock
 from howdah.packages import Platform
-from howdah_mapreduce.engines import archives
+from howdah_mapreduce.engines import archives, nodes
 from howdah_mapreduce.engines.archives import Archive
 from howdah_mapreduce.engines.engine import Context
 from howdah_mapreduce.work import Stage
-from howdah_spark.node import messages
 
 _shipping = threading.Lock()
 
 
 def runtime() -> Archive:
     """Return Howdah itself. Spark has executors run the submitter's version of Python."""
-    return archives.runtime_archive(messages.RUNTIME, Platform.current())
+    return archives.runtime_archive(Platform.current())
 
 
 def for_stage(context: Context, stage: Stage, platform: Platform) -> tuple[Lock, list[Archive]]:
     """Return the lock for the executors' platform, and all archives but the runtime."""
     lock, layout = context.runtime.provide(context.lock, platform)
-    wanted = [
-        archives.module_archive(messages.MODULE.format(name), name, it, Path(layout.modules[name]))
-        for name, it in lock.modules.items()
-    ]
-    if layout.packages:
-        wanted.append(archives.packages_archive(messages.PACKAGES, Path(layout.packages), platform))
-    systems = stage.files.systems.values()
-    of_systems = (name for system in systems for name in getattr(system, "libraries", ()))
-    if imports := sorted({*context.libraries, *of_systems}):
-        folder = context.runtime.installer().like_installed(imports, platform).folder
-        wanted.append(archives.packages_archive(messages.LIBRARIES, folder, platform))
+    wanted = archives.job_archives(lock, layout, platform)
+    if imports := archives.stage_libraries(context, stage):
+        wanted.append(archives.libraries_archive(context.runtime, imports, platform))
     for name, path in stage.side_files.items():
-        link = messages.SIDE_FILE.format(name)
+        link = nodes.SIDE_FILE.format(name)
         # A parameter's name need not be fit for a URL, so it stays out of the file's.
         wanted.append(archives.side_archive("side", Path(path))._replace(link=link))
     return lock, wanted

@@ -11,8 +11,8 @@ from pyspark import RDD, SparkContext, cloudpickle
 from pyspark.accumulators import AddingAccumulatorParam
 from pyspark.serializers import NoOpSerializer
 
+from howdah_mapreduce.engines import nodes
 from howdah_spark import launcher
-from howdah_spark.node import messages
 from howdah_spark.node.messages import News, Orders
 
 cloudpickle.register_pickle_by_value(launcher)  # type: ignore[no-untyped-call]
@@ -32,7 +32,7 @@ class Graph:
 
     def tasks(self, records: RDD[bytes], orders: Orders | None) -> RDD[bytes]:
         """Run a task on each partition."""
-        path = [link for link in (messages.RUNTIME, messages.LIBRARIES) if link in self._archives]
+        path = [link for link in (nodes.RUNTIME, nodes.LIBRARIES) if link in self._archives]
         packed = pickle.dumps(orders, 5) if orders else b""
         launch = partial(launcher.launch, self._archives, path, packed, self._news)
         return records.mapPartitionsWithIndex(launch)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import logging
 import pickle
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 
 from howdah_mapreduce.engines.attempts import Tally
-from howdah_mapreduce.engines.engine import Context, Progress
-from howdah_mapreduce.work import Split, Stage
+from howdah_mapreduce.engines.engine import Assignment
 from howdah_spark.node import messages
 from howdah_spark.node.messages import News
 
@@ -20,22 +19,13 @@ _log = logging.getLogger("howdah")
 class Watch:
     """Spark says nothing of a Python task until it ends, so running ones leave status files."""
 
-    def __init__(
-        self,
-        context: Context,
-        stage: Stage,
-        splits: Sequence[Split],
-        pause: float,
-        report: Callable[[Progress], None],
-    ) -> None:
+    def __init__(self, assignment: Assignment, pause: float) -> None:
+        context, self._stage, splits, self._report = assignment
         self._logs = context.logs
         self._journal = context.journal
-        self._stage = stage
         self._maps = len(splits)
         self._pause = pause
-        self._report = report
-        self._phase = "map"
-        self._tally = Tally("map", [split.size for split in splits], {})
+        self._tally = Tally.of_maps(splits)
         self._next_look = time.monotonic() + pause
 
     def update(self, arrived: Iterable[News]) -> None:
@@ -60,19 +50,18 @@ class Watch:
         if news.failure:
             raise news.failure
         stage, tally = self._stage, self._tally
-        if news.phase == self._phase:
+        if news.phase == tally.phase:
             tally.running.pop(news.number, None)
             tally.finish(news.number, news.counters)
-        if self._phase == "map" and stage.reducers and len(tally.finished) == self._maps:
-            self._phase, sizes = "reduce", [stage.buckets] * stage.reducers
-            self._tally = Tally("reduce", sizes, tally.progress().counters)
+        if tally.phase == "map" and stage.reducers and len(tally.finished) == self._maps:
+            self._tally = tally.of_reducers(stage)
 
     def _read_statuses(self) -> None:
         folder = messages.statuses(self._stage)
         system = self._stage.files[folder]
         for entry in system.children(folder):
             phase, _, number = entry.path.rpartition("/")[2].partition("-")
-            if phase == self._phase and int(number) not in self._tally.finished:
+            if phase == self._tally.phase and int(number) not in self._tally.finished:
                 with system.open(entry.path) as file:
                     self._tally.running[int(number)] = pickle.load(file)
             else:

@@ -28,7 +28,7 @@ from tests.support import GitRepository, write
 pytestmark = [pytest.mark.cluster, pytest.mark.slow]
 
 SECRET = "hunter2-is-the-secret"
-ODD = "hdfs:///tmp/yarn odd, 'é' \"name\" %41#"
+ODD = "hdfs:///tmp/yarn odd, 'é' \"name\" %41#${x}"
 LARGE = 9 << 20
 
 JOB = """
@@ -222,11 +222,11 @@ def test_maps_run_where_their_data_is(job, shared_sandbox):
 
 
 def test_what_a_job_prints_reaches_its_logs_and_nothing_else(job, shared_sandbox):
-    logs = {path.stem: path.read_bytes() for path in Path(job.result.logs).glob("step-*")}
-    assert sorted(logs) == ["step-1-map-00000", "step-1-map-00000-attempt-1", "step-1-map-00001"]
+    logs = {path.stem: path.read_bytes() for path in Path(job.result.logs).glob("step*")}
+    assert sorted(logs) == ["step1-map0-attempt1", "step1-map0-attempt2", "step1-map1-attempt2"]
     for said in (b"by print", b"said on descriptor 1", b"by a child"):
         assert all(said in log for log in logs.values())
-    assert b"Not yet." in logs["step-1-map-00000-attempt-1"]
+    assert b"Not yet." in logs["step1-map0-attempt1"]
     assert not {"by print", "by a child"} & _counters(job, shared_sandbox).keys()
 
 

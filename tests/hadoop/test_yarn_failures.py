@@ -55,6 +55,16 @@ def test_a_transient_fault_that_lasts_is_reported_by_its_traceback(sandbox):
     assert "TransientError: The service is down." in report and 'File "job/job.py"' in report
 
 
+def test_a_map_that_exits_as_if_it_were_done_fails_the_run(sandbox):
+    code = """
+        class Job(CountJob):
+            def keys(self, line):
+                return os._exit(0) if line == "b" else [line]
+    """
+    write(".", {**job_module(code), "in.txt": "a\nb\n"})
+    assert "Task map 1 ended without a result" in run_job("--split-size", 2, status=1).stderr
+
+
 def test_a_hung_task_ends_however_much_it_prints(sandbox):
     failing("while True: print('Still here.'); time.sleep(1)")
     timeout = ["-Dmapreduce.task.timeout=6000", "-Dmapreduce.task.timeout.check-interval-ms=200"]

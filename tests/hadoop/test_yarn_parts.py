@@ -51,6 +51,7 @@ def shuffled(maps):
             writer.mark_ends()
         for bucket, block in emitted:
             writer.emit(bucket, block)
+        writer.emit_outcome(b"<map %d>" % number)
         stream.seek(0)
         while size := stream.read(4):
             key, value_size = stream.read(int.from_bytes(size)), stream.read(4)
@@ -62,9 +63,20 @@ def shuffled(maps):
 def test_blocks_survive_in_order_of_bucket_however_they_are_cut(maps):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "PIECE_BYTES", 3)
-        read = list(blocks.read_blocks(io.BytesIO(shuffled(maps))))
+        read = list(blocks.read_blocks(io.BytesIO(shuffled(maps)), outcomes := io.BytesIO()))
     assert sorted(read) == sorted(pair for emitted in maps for pair in emitted)
     assert [bucket for bucket, _ in read] == sorted(bucket for bucket, _ in read)
+    assert outcomes.getvalue() == b"".join(b"<map %d>" % n for n in range(len(maps) + 1))
+
+
+def test_what_a_map_sends_does_not_grow_with_the_reducers():
+    sizes = set()
+    for reducers in (1, 2000):
+        writer = blocks.BlockWriter(stream := io.BytesIO(), 7, reducers, 4)
+        writer.emit(0, b"block")
+        writer.emit_outcome(b"outcome")
+        sizes.add(stream.tell())
+    assert len(sizes) == 1
 
 
 def test_a_shuffle_that_is_cut_anywhere_is_a_transient_fault(monkeypatch):
@@ -72,7 +84,7 @@ def test_a_shuffle_that_is_cut_anywhere_is_a_transient_fault(monkeypatch):
     whole = shuffled([[(1, b"abcdefg"), (2, b"h")]])
     for end in range(len(whole)):
         with pytest.raises(ConnectionError):
-            list(blocks.read_blocks(io.BytesIO(whole[:end])))
+            list(blocks.read_blocks(io.BytesIO(whole[:end]), io.BytesIO()))
 
 
 def test_numbers_are_encoded_as_hadoop_does():

@@ -17,8 +17,9 @@ from pathlib import Path
 from howdah import Runtime
 from howdah.packages import Platform
 from howdah_hadoop.hdfs import Hdfs
-from howdah_hadoop.yarn.engine import LAUNCHER
 from howdah_hadoop.yarn.node import messages
+from howdah_hadoop.yarn.stage import LAUNCHER
+from howdah_mapreduce.engines import nodes
 from howdah_mapreduce.engines.archives import runtime_archive
 from howdah_mapreduce.storage.files import Files
 from howdah_mapreduce.work import Split, Stage
@@ -40,12 +41,12 @@ def lay_out(folder, python=sys.executable, platform=None):
     """Fill a folder, and return the arguments for `subprocess` that start a map task in it."""
     platform = platform or Platform.current()
     with tempfile.TemporaryDirectory() as scratch:
-        file = runtime_archive(messages.RUNTIME, Platform.current()).build(Path(scratch))
+        file = runtime_archive(Platform.current()).build(Path(scratch))
         with tarfile.open(file) as tar:
-            tar.extractall(folder / messages.RUNTIME, filter="data")
+            tar.extractall(folder / nodes.RUNTIME, filter="data")
     runtime = Runtime(workspace=write(folder / "workspace", JOB))
     lock = runtime.resolve("job/run")
-    (folder / messages.MODULE.format("job")).symlink_to(runtime.folder("job"))
+    (folder / nodes.MODULE.format("job")).symlink_to(runtime.folder("job"))
     files = Files(lambda path: Hdfs("nowhere", [], "nobody"))
     stage = Stage("run", 0, {}, files, "hdfs://nowhere/out", 64 << 20)
     hdfs = files[stage.output]
@@ -55,7 +56,6 @@ def lay_out(folder, python=sys.executable, platform=None):
         "howdah_python": str(python),
         "howdah_python_version": platform.python,
         "mapreduce_task_attempt_id": "attempt_1_0001_m_000000_0",
-        "mapreduce_task_output_dir": "out/_temporary/1/_temporary/attempt_1_0001_m_000000_0",
         "LOG_DIRS": str(folder),
         "NM_HOST": "localhost",
         "PATH": os.environ["PATH"],

@@ -1,7 +1,9 @@
 """`spark.configuration`, and the shuffle's records. Nothing here starts Spark."""
 
+import io
 import json
 import os
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from howdah import HowdahError, Runtime
 from howdah_mapreduce.engines.archives import module_archive
 from howdah_spark.node import records
 from howdah_spark.node.messages import Outcome
-from tests.support import write
+from tests.support import SAMPLES, write
 
 SECRETS = """
     master = "local[2]"
@@ -58,7 +60,7 @@ def test_secrets_in_a_jobs_own_module_reach_no_record_output_or_archive(howdah, 
         assert "spark.configuration" in text
         assert "hunter" not in text
     locked = Runtime().resolve("both/job").modules["both"]
-    with tarfile.open(module_archive("", "both", locked, Path("both")).build(tmp_path)) as archive:
+    with tarfile.open(module_archive("both", locked, Path("both")).build(tmp_path)) as archive:
         assert archive.getnames() == [".", "./job.py"]
 
 
@@ -82,12 +84,14 @@ def test_bad_settings_are_refused(settings, complaint):
 @given(maps=st.lists(st.lists(st.tuples(st.integers(0, 5), st.binary())), min_size=1, max_size=4))
 def test_a_reducer_reads_its_blocks_in_order_whichever_map_came_first(maps, tmp_path_factory):
     path, frames = str(tmp_path_factory.getbasetemp() / "records"), NoOpSerializer()
-    shuffled = [[], []]
+    shuffled, unread = [[], []], 0
     for number, blocks in reversed([*enumerate(maps)]):
         with open(path, "w+b") as file:
+            writer = records.BlockWriter(file, number, 2, 3)
             for bucket, block in blocks:
-                records.write_block(file, bucket // 3, bucket, number, block)
-            records.write_seals(file, 2, 100 + number, Outcome(number, ""))
+                writer.emit(bucket, block)
+            writer.emit_outcome(Outcome(number, ""))
+            unread += writer.checksum
             file.seek(0)
             for key in (stream := frames.load_stream(file)):
                 shuffled[int.from_bytes(key)].append(next(stream))
@@ -97,7 +101,23 @@ def test_a_reducer_reads_its_blocks_in_order_whichever_map_came_first(maps, tmp_
             frames.dump_stream(arrived, file)
         own = [pair for blocks in maps for pair in blocks if pair[0] // 3 == reducer]
         assert list(records.read_blocks(path)) == sorted(own, key=lambda pair: pair[0])
-        assert records.read_seals(path) == [
-            (100 + number, Outcome(number, "") if number % 2 == reducer else None)
-            for number in range(len(maps))
-        ]
+        assert records.read_outcomes(path) == [Outcome(n, "") for n in range(reducer, len(maps), 2)]
+        unread -= records.checksum(path)
+    assert unread == 0
+
+
+@pytest.mark.parametrize(("failure", "told"), [(None, [7]), (HowdahError("No."), range(2000))])
+def test_a_map_sends_to_all_reducers_only_if_it_has_failed(failure, told):
+    writer = records.BlockWriter(file := io.BytesIO(), 4007, 2000, 4)
+    writer.emit_outcome(Outcome(4007, "", failure=failure))
+    file.seek(0)
+    keys = list(NoOpSerializer().load_stream(file))[::2]
+    assert list(map(int.from_bytes, keys)) == list(told)
+
+
+def test_workers_are_refused(howdah):
+    declare('master = "local[2]"')
+    shutil.copytree(SAMPLES / "wordcount", "wordcount")
+    write(".", {"in": "line\n"})
+    command = ["run", "wordcount/count", "-i", "in", "--on", "clusters/spark", "--workers", 1]
+    assert "no --workers. Limit its cores" in howdah(*command, status=2).stderr

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -12,7 +13,8 @@ import pytest
 from howdah import HowdahError, Runtime
 from howdah_mapreduce import JobFailed, submit
 from howdah_mapreduce.engines import archives
-from howdah_spark import engine
+from howdah_mapreduce.work import Stage
+from howdah_spark import stage
 from tests.repos.package_index import index  # noqa: F401
 from tests.spark.support import lines, marks, until, write_job
 from tests.support import write
@@ -85,8 +87,9 @@ def test_counts_match_the_data_when_lost_maps_give_other_records(spark, caplog):
     maps = len(marks("maps"))
 
     for process in psutil.Process(spark._gateway.proc.pid).children():
-        if "org.apache.spark.executor.CoarseGrainedExecutorBackend" in process.cmdline():
-            os.kill(process.pid, signal.SIGKILL)
+        with suppress(psutil.NoSuchProcess):  # Spark also starts short commands.
+            if "org.apache.spark.executor.CoarseGrainedExecutorBackend" in process.cmdline():
+                os.kill(process.pid, signal.SIGKILL)
     until(lambda: not psutil.pid_exists(marks("reducer")[0]) or len(marks("maps")) > maps)
     Path("go").touch()
     result = run.wait()
@@ -179,7 +182,7 @@ def test_another_python_is_refused_by_name(spark, monkeypatch):
 
 def test_a_stage_that_must_not_be_speculated_is_refused(spark, monkeypatch):
     write_job("class Job(MapReduceJob):\n    map = lambda self, line: [line]")
-    monkeypatch.setattr(engine.Stage, "may_speculate", False)
+    monkeypatch.setattr(Stage, "may_speculate", False)
     assert start("allowed").wait().records_written == 40
 
     conf = {"spark.speculation": "true"}
@@ -191,19 +194,18 @@ def test_a_stage_that_must_not_be_speculated_is_refused(spark, monkeypatch):
 def test_paths_that_executors_do_not_share_fail_the_run(monkeypatch):
     write_job("class Job(MapReduceJob):\n    map = lambda self, line: [line]")
     with monkeypatch.context() as patch:
-        patch.setattr(engine.messages, "permit", lambda stage: f"{stage.output}/elsewhere")
+        patch.setattr(stage.messages, "permit", lambda it: f"{it.output}/elsewhere")
         with pytest.raises(JobFailed, match=r"does not see the folder.*staging = "):
             start().wait()
 
-    ours = engine.SparkEngine._map_input
+    ours = stage.StageRun._local_times
 
-    def with_another_copy(self, split):
-        times = ours(self, split).modified
-        return engine.MapInput(split, {path: time - 1 for path, time in times.items()})
+    def of_another_copy(self):
+        return {path: time - 1 for path, time in ours(self).items()}
 
-    monkeypatch.setattr(engine, "is_local", lambda master: False)
+    monkeypatch.setattr(stage, "is_local", lambda master: False)
     assert start("shared").wait().records_written == 40
-    monkeypatch.setattr(engine.SparkEngine, "_map_input", with_another_copy)
+    monkeypatch.setattr(stage.StageRun, "_local_times", of_another_copy)
     with pytest.raises(JobFailed, match="does not see the input in,"):
         start().wait()
     assert sorted(os.listdir()) == ["in", "jobs", "shared"]

@@ -17,10 +17,10 @@ _KILL_SECONDS = 20
 _SECONDS_TO_END_A_CONTAINER = 0.4
 _HISTORY_SECONDS = 10
 
-log = logging.getLogger("howdah")
+_log = logging.getLogger("howdah")
 
 
-class Report(NamedTuple):
+class Standing(NamedTuple):
     """What the ResourceManager says of an application."""
 
     state: str
@@ -68,17 +68,17 @@ class Application:
                 "Its hadoop.http.filter.initializers must name AuthenticationFilterInitializer."
             )
         if (granted := int(app.get("priority", priority))) < priority:
-            log.warning(
+            _log.warning(
                 "The cluster lowered the priority from %d to %d. Its limit is "
                 "yarn.cluster.max-application-priority, or the queue's.",
                 *(priority, granted),
             )
 
-    def report(self) -> Report:
+    def standing(self) -> Standing:
         app = self._describe()
         verdict = app["finalStatus"] if app["state"] in _ENDED else None
         self._may_be_running = verdict is None
-        return Report(app["state"], verdict, app.get("diagnostics", "").strip())
+        return Standing(app["state"], verdict, app.get("diagnostics", "").strip())
 
     def counters(self) -> dict[str, dict[str, int]] | None:
         """Return the live counters by group, or None if the master does not answer."""
@@ -128,7 +128,7 @@ class Application:
         # Nodes hear of it with their next heartbeat.
         time.sleep(node_heartbeat + _SECONDS_TO_END_A_CONTAINER)
         if self._may_be_running:
-            log.warning("The job may still be running. Run: yarn application -kill %s", self.id)
+            _log.warning("The job may still be running. Run: yarn application -kill %s", self.id)
 
     def _describe(self) -> Any:
         app = self.yarn.get(f"apps/{self.id}")["app"]

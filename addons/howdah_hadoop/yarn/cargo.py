@@ -12,8 +12,7 @@ from howdah_hadoop.hdfs import Status
 from howdah_hadoop.yarn import deployment
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.master import Resource
-from howdah_hadoop.yarn.node import messages
-from howdah_mapreduce.engines import archives
+from howdah_mapreduce.engines import archives, nodes
 from howdah_mapreduce.engines.engine import Context
 from howdah_mapreduce.work import Stage
 
@@ -39,9 +38,7 @@ class Cargo:
         self._side_links: dict[str, str] = {}
 
     def load(self, stage: Stage, platform: Platform) -> Load:
-        systems = stage.files.systems.values()
-        of_systems = (name for system in systems for name in getattr(system, "libraries", ()))
-        key = platform, frozenset([*self._context.libraries, *of_systems])
+        key = platform, archives.stage_libraries(self._context, stage)
         if key not in self._code:
             self._code[key] = self._ship_code(*key)
         resources, paths = self._ship_side_files(stage.side_files)
@@ -53,13 +50,7 @@ class Cargo:
         lock, layout = context.runtime.provide(context.lock, platform)
         from_home = self._from_home(lock) if context.cluster.node_home else {}
         wanted = deployment.howdah_archives(self._connection, platform, libraries)
-        if layout.packages:
-            packages = Path(layout.packages)
-            wanted.append(archives.packages_archive(messages.PACKAGES, packages, platform))
-        for name, locked in lock.modules.items():
-            if name not in from_home:
-                link, folder = messages.MODULE.format(name), Path(layout.modules[name])
-                wanted.append(archives.module_archive(link, name, locked, folder))
+        wanted += archives.job_archives(lock, layout, platform, without=from_home)
         jar, resources = deployment.ship(self._connection, context.run, wanted)
         context.details.update(
             hadoop=self._connection.yarn.version,
@@ -82,7 +73,7 @@ class Cargo:
     def _ship_side_files(self, files: Mapping[str, str]) -> tuple[list[Resource], dict[str, str]]:
         links, store = self._side_links, self._connection.store
         for path in files.values():
-            links.setdefault(path, messages.SIDE_FILE.format(len(links)))
+            links.setdefault(path, nodes.SIDE_FILE.format(len(links)))
         wanted = [archives.side_archive(links[path], Path(path)) for path in set(files.values())]
         statuses = store.put(store.run_folder(self._context.run), wanted)
         resources = [Resource(it.link, status) for it, status in zip(wanted, statuses, strict=True)]

@@ -18,9 +18,10 @@ _COLLECTOR = re.compile(r"-XX:\+Use\w+GC\b")
 # Java 8 has no such flag, and accepts it only if it may ignore it.
 _OPENS = "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.lang=ALL-UNNAMED"
 # A quick start, and so little address space that YARN's check of virtual memory passes. These
-# JVMs load only Hadoop's own classes, so verifying them would find nothing.
+# JVMs load only Hadoop's own classes, so verifying them would find nothing, and so would the
+# full collections that loading them sets off while `MetaspaceSize` is small.
 _LIGHT = (
-    "-XX:TieredStopAtLevel=1 -XX:-UsePerfData "
+    "-XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:MetaspaceSize=128m "
     "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote "
     "-XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=48m"
 )

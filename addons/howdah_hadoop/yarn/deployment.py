@@ -15,7 +15,7 @@ from howdah_hadoop.yarn import archives
 from howdah_hadoop.yarn.connection import Connection
 from howdah_hadoop.yarn.master import Resource
 from howdah_hadoop.yarn.node import messages
-from howdah_mapreduce.engines.archives import Archive, packages_archive, runtime_archive
+from howdah_mapreduce.engines.archives import Archive, libraries_archive, runtime_archive
 
 _OLDEST_PYTHON = (3, 11)
 
@@ -36,12 +36,8 @@ def howdah_archives(
     connection: Connection, platform: Platform, libraries: Iterable[str] = ()
 ) -> list[Archive]:
     """Return the runtime, and the libraries that it needs for HDFS and for whatever is named."""
-    imports = sorted({*Hdfs.libraries, *libraries})
-    folder = connection.runtime.installer().like_installed(imports, platform).folder
-    return [
-        runtime_archive(messages.RUNTIME, platform),
-        packages_archive(messages.LIBRARIES, folder, platform),
-    ]
+    imports = {*Hdfs.libraries, *libraries}
+    return [runtime_archive(platform), libraries_archive(connection.runtime, imports, platform)]
 
 
 def ship(connection: Connection, run: str, wanted: Sequence[Archive]) -> Shipment:

@@ -6,9 +6,10 @@ import re
 import signal
 from typing import NamedTuple
 
-from howdah_hadoop.yarn.application import Application, FailedAttempt, Report
+from howdah_hadoop.yarn.application import Application, FailedAttempt, Standing
 from howdah_hadoop.yarn.containers import Containers
-from howdah_hadoop.yarn.node.messages import LOG, MODULE, RUNTIME
+from howdah_hadoop.yarn.node.messages import LOG
+from howdah_mapreduce.engines.nodes import MODULE, RUNTIME
 
 _FAILED_TASK = re.compile(r"Task failed (task_\w+)")
 _LOG_BYTES = 1 << 20
@@ -25,9 +26,9 @@ class Diagnosis(NamedTuple):
     log: bytes = b""
 
 
-def failed_task(report: Report) -> str | None:
+def failed_task(standing: Standing) -> str | None:
     """Return the id of the task that used up its attempts."""
-    match = _FAILED_TASK.search(report.diagnostics)
+    match = _FAILED_TASK.search(standing.diagnostics)
     return match[1] if match else None
 
 
@@ -41,15 +42,17 @@ def task_of(attempt: str) -> tuple[str, int, int]:
     return _PHASES[kind], int(number), int(tries) + 1
 
 
-def explain_failure(application: Application, report: Report, containers: Containers) -> Diagnosis:
+def explain_failure(
+    application: Application, standing: Standing, containers: Containers
+) -> Diagnosis:
     """Explain an application that has ended without success."""
-    task = failed_task(report)
+    task = failed_task(standing)
     attempts = application.failed_attempts(task) if task else []
     see = f"See {application.tracking_url}"
     if not attempts:
         unknown = "\nThe history server does not say why." if task else ""
         return Diagnosis(
-            f"{application.id} ended as {report.verdict}.\n{report.diagnostics}{unknown}\n{see}"
+            f"{application.id} ended as {standing.verdict}.\n{standing.diagnostics}{unknown}\n{see}"
         )
     last = attempts[-1]
     phase, number, _ = task_of(last.id)

@@ -9,23 +9,23 @@ from howdah_hadoop.yarn.connection import Connection
 
 
 def note(
-    connection: Connection, run: str, step: int, application: Application, failures: str
+    connection: Connection, run: str, step: int, application: Application, reports: str
 ) -> None:
-    """Write down which application runs a step, and where its tasks report failures."""
+    """Write down which application runs a step, and where its tasks leave their reports."""
     connection.hdfs.write(
-        _file(connection, run, step), json.dumps([application.id, failures]).encode()
+        _file(connection, run, step), json.dumps([application.id, reports]).encode()
     )
 
 
 def find(connection: Connection, run: str, step: int) -> tuple[Application, str] | None:
     """Return what was noted, if YARN still knows it. The run's other applications are ended."""
-    id = failures = ""
+    id = reports = ""
     with suppress(FileNotFoundError), connection.hdfs.open(_file(connection, run, step)) as file:
-        id, failures = json.load(file)
+        id, reports = json.load(file)
     known = connection.applications_of(run)
     for other in set(known) - {id}:  # Such as one that was submitted, and not yet noted.
         _end(connection, other)
-    return (Application(connection.yarn, id), failures) if id in known else None
+    return (Application(connection.yarn, id), reports) if id in known else None
 
 
 def abandon(connection: Connection, run: str) -> None:
@@ -39,7 +39,7 @@ def abandon(connection: Connection, run: str) -> None:
 def _end(connection: Connection, id: str) -> None:
     application = Application(connection.yarn, id)
     with streaming.owning(application, connection):
-        application.report()  # From which it learns whether there is anything to kill.
+        application.standing()  # From which it learns whether there is anything to kill.
 
 
 def _file(connection: Connection, run: str, step: int) -> str:

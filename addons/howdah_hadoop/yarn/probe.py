@@ -89,12 +89,12 @@ def temporary_run(connection: Connection) -> Iterator[str]:
 def _run(job: streaming.StreamingJob, connection: Connection, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     with streaming.submitted(job, connection) as application:
-        while not (report := application.report()).verdict:
+        while not (standing := application.standing()).verdict:
             if time.monotonic() > deadline:
                 raise HowdahError(
-                    f"A probe of the nodes was still {report.state} after {seconds:g} s. "
-                    f"Is the queue full? {report.diagnostics}".strip()
+                    f"A probe of the nodes was still {standing.state} after {seconds:g} s. "
+                    f"Is the queue full? {standing.diagnostics}".strip()
                 )
             time.sleep(0.2)
-        if report.verdict != "SUCCEEDED":
-            raise HowdahError(explain_failure(application, report, job.containers).report)
+        if standing.verdict != "SUCCEEDED":
+            raise HowdahError(explain_failure(application, standing, job.containers).report)

@@ -21,16 +21,16 @@ from howdah.errors import HowdahError
 from howdah_hadoop.cluster import HadoopCluster
 from howdah_hadoop.hdfs import Status
 from howdah_mapreduce.engines.archives import Archive
+from howdah_mapreduce.engines.engine import PARALLEL_CALLS
 
 FOLDER_KEY = "howdah.folder"
-PARALLEL_CALLS = 8
 
 _LEASE = "uses-"
 _PRUNING_SECONDS = 120
 _ABANDONED_SECONDS = 24 * 3600
 _STICKY = 0o1000
 
-log = logging.getLogger("howdah")
+_log = logging.getLogger("howdah")
 
 
 class Store:
@@ -105,7 +105,7 @@ class Store:
                 )
                 if name_of(archive) not in spared and not is_arriving:
                     if time.monotonic() > deadline:
-                        log.warning("Runs may be waiting, so the rest is left for another prune.")
+                        _log.warning("Runs may be waiting, so the rest is left for another prune.")
                         break
                     self.hdfs.remove(archive.path)
                     removed.append(archive)
@@ -130,7 +130,7 @@ class Store:
         if not (status := self.hdfs.status(path)):
             with tempfile.TemporaryDirectory(prefix="howdah-") as scratch:
                 file = archive.build(Path(scratch))
-                log.info("Uploading %s (%s)", archive.name, megabytes(file.stat().st_size))
+                _log.info("Uploading %s (%s)", archive.name, megabytes(file.stat().st_size))
                 with file.open("rb") as content:
                     status = self.hdfs.publish(path, content)
             self.uploaded.append(archive.name)

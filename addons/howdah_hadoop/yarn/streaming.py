@@ -19,7 +19,7 @@ from howdah_hadoop.yarn.containers import Containers
 from howdah_hadoop.yarn.master import Resource
 from howdah_hadoop.yarn.settings import PRIORITY, TAGS, job_xml
 from howdah_hadoop.yarn.splits import MapInput, split_files
-from howdah_hadoop.yarn.store import PARALLEL_CALLS
+from howdah_mapreduce.engines.engine import PARALLEL_CALLS
 
 _MAPRED = "org.apache.hadoop.mapred"
 _STREAMING = "org.apache.hadoop.streaming"
@@ -59,7 +59,7 @@ BLOCKS = {
     "mapreduce.partition.binarypartitioner.right.offset": "2",
     "mapred.output.format.class": f"{_MAPRED}.lib.NullOutputFormat",
 }
-"""For tasks that shuffle blocks, and write their own files."""
+"""For tasks that shuffle blocks, and write their own files. Hadoop has nothing to commit."""
 
 LINES = {
     "stream.map.output.reader.class": f"{_STREAMING}.io.KeyOnlyTextOutputReader",
@@ -76,7 +76,6 @@ class StreamingJob(NamedTuple):
     script: str  # From the container's working folder.
     inputs: Sequence[MapInput]
     reducers: int
-    output: str
     jar: Status
     resources: Sequence[Resource]
     files: Mapping[str, bytes]  # For the containers of this job alone.
@@ -84,6 +83,7 @@ class StreamingJob(NamedTuple):
     preferred: Mapping[str, str]
     required: Mapping[str, str]
     file_systems: Sequence[str] = ()  # The roots of those that tasks use.
+    output: str = ""  # For `LINES`.
 
 
 @contextmanager
@@ -138,19 +138,20 @@ def _submit(
         "mapreduce.job.maps": str(len(job.inputs)),
         "mapreduce.job.reduces": str(job.reducers),
         "mapreduce.job.user.name": connection.cluster.user,
-        "mapreduce.output.fileoutputformat.outputdir": job.output,
+        **({"mapreduce.output.fileoutputformat.outputdir": job.output} if job.output else {}),
         PRIORITY: str(settings.priority),
         TAGS: ",".join([*settings.given.words(TAGS), "howdah", run_tag(job.run)]),
     }
     preferred = {
         "mapreduce.job.name": job.name,
+        "mapreduce.job.split.metainfo.maxsize": "-1",  # The default ends at about 100,000 splits.
         **containers.properties(max(size for _, size, _ in job.inputs)),
         **job.preferred,
     }
     properties = settings.merged(preferred, required)
     resources = [put("job.xml", job_xml(properties)), *framework]
     shipped = [job.jar, *(it.status for it in (*resources, *job.resources))]
-    used = [job.output, *job.file_systems]
+    used = [folder, *job.file_systems]
     credentials = application_credentials(connection.cluster, connection.yarn.url, shipped, used)
     application.start(
         master.submission(application.id, properties, resources, containers.master_mb, credentials),

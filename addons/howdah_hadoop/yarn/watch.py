@@ -5,27 +5,28 @@ from __future__ import annotations
 import logging
 import pickle
 import time
-from collections.abc import Callable, Mapping
 
 from howdah.errors import HowdahError
 from howdah_hadoop.hdfs import Hdfs
-from howdah_hadoop.yarn.application import Application, Report
+from howdah_hadoop.yarn.application import Application, Standing
 from howdah_hadoop.yarn.containers import Containers
 from howdah_hadoop.yarn.diagnosis import explain_failure, failed_task, is_attempt_at, task_of
 from howdah_hadoop.yarn.node import messages
 from howdah_hadoop.yarn.node.messages import Failure
 from howdah_hadoop.yarn.store import name_of
-from howdah_mapreduce.engines.engine import Context, Killed, Progress
+from howdah_mapreduce.engines.attempts import attempt_name
+from howdah_mapreduce.engines.engine import Assignment, Context, Killed, Progress
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.work import Stage
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.1, 1.0
 # A master's first answer costs it much work, which a short job is better off without.
 _SECONDS_BEFORE_COUNTERS = 7
-_SECONDS_BETWEEN_COUNTERS = 1.5
+_SECONDS_BETWEEN_COUNTERS = 3
+_SECONDS_BETWEEN_LISTINGS = 0.5
 _SECONDS_BEFORE_WAIT_IS_EXPLAINED = 20
 
-log = logging.getLogger("howdah")
+_log = logging.getLogger("howdah")
 
 
 class UnfitNode(Exception):
@@ -33,21 +34,15 @@ class UnfitNode(Exception):
 
 
 class Watch:
-    """`work` is the number of units that the tasks of each phase report between them."""
+    """Tasks tell of their progress in Hadoop's counters, and of their failures in files."""
 
-    def __init__(
-        self,
-        context: Context,
-        stage: Stage,
-        application: Application,
-        work: Mapping[str, int],
-        report: Callable[[Progress], None],
-    ) -> None:
-        self._context = context
-        self._stage = stage
+    def __init__(self, assignment: Assignment, application: Application) -> None:
+        self._context, self._stage, splits, self._report = assignment
         self._application = application
-        self._work = work
-        self._report = report
+        self._work = {
+            "map": sum(split.size + 1 for split in splits),
+            "reduce": self._stage.reducers * self._stage.buckets,
+        }
         self._failures: dict[str, Failure] = {}
         self._started = time.monotonic()
         self._next_counters: float | None = None
@@ -55,18 +50,21 @@ class Watch:
 
     def wait(self, hdfs: Hdfs, failures: str, containers: Containers) -> None:
         """Return if the job succeeds, and otherwise raise as soon as that is certain."""
+        next_listing = 0.0
         while True:
-            report = self._application.report()
-            self._read_failures(hdfs, failures)
-            if report.verdict == "SUCCEEDED":
+            standing = self._application.standing()
+            if standing.verdict or time.monotonic() > next_listing:
+                self._read_failures(hdfs, failures)
+                next_listing = time.monotonic() + _SECONDS_BETWEEN_LISTINGS
+            if standing.verdict == "SUCCEEDED":
                 return
-            if report.verdict:
-                raise self._failure(report, containers)
-            if report.state == "RUNNING":
+            if standing.verdict:
+                raise self._failure(standing, containers)
+            if standing.state == "RUNNING":
                 self._show_progress()
             else:
-                self._show_waiting(report)
-            pause = (time.monotonic() - self._started) / 200
+                self._show_waiting(standing)
+            pause = (time.monotonic() - self._started) / 100
             if self._context.stop.wait(min(max(pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)):
                 raise Killed
 
@@ -76,33 +74,33 @@ class Watch:
                 with hdfs.open(file.path) as content:
                     failure: Failure = pickle.load(content)
                 self._failures[attempt] = failure._replace(log=b"")
-                self._save_log(attempt, failure.log + failure.report.encode(errors="replace"))
+                self._note_failure(attempt, failure.log + failure.report.encode(errors="replace"))
                 if failure.cause != "transient":
                     raise (JobFailed if failure.cause == "job" else HowdahError)(failure.report)
-                log.warning(
+                _log.warning(
                     "Attempt %d at %s %d failed.", task_of(attempt)[2], *task_of(attempt)[:2]
                 )
 
-    def _failure(self, report: Report, containers: Containers) -> Exception:
-        if report.verdict == "KILLED":
-            log.warning(
-                "%s was killed on the cluster. %s", self._application.id, report.diagnostics
+    def _failure(self, standing: Standing, containers: Containers) -> Exception:
+        if standing.verdict == "KILLED":
+            _log.warning(
+                "%s was killed on the cluster. %s", self._application.id, standing.diagnostics
             )
             return Killed()
-        diagnosis = explain_failure(self._application, report, containers)
-        known = (it for it in self._failures if is_attempt_at(it, failed_task(report)))
+        diagnosis = explain_failure(self._application, standing, containers)
+        known = (it for it in self._failures if is_attempt_at(it, failed_task(standing)))
         if own := self._failures.get(diagnosis.attempt or max(known, key=task_of, default="")):
             return JobFailed(own.report)
         if diagnosis.attempt:
-            self._save_log(diagnosis.attempt, diagnosis.log)
+            self._note_failure(diagnosis.attempt, diagnosis.log)
         return JobFailed(diagnosis.report)
 
-    def _show_waiting(self, report: Report) -> None:
+    def _show_waiting(self, standing: Standing) -> None:
         self._report(Progress("waiting", 0))
         is_long = time.monotonic() - self._started > _SECONDS_BEFORE_WAIT_IS_EXPLAINED
         if is_long and not self._wait_is_explained:
             self._wait_is_explained = True
-            log.info("Waiting for YARN to start the job. %s", report.diagnostics)
+            _log.info("Waiting for YARN to start the job. %s", standing.diagnostics)
 
     def _show_progress(self) -> None:
         if self._next_counters is None:
@@ -122,14 +120,12 @@ class Watch:
         fraction = min(1, done.get(phase, 0) / max(1, self._work[phase]))
         self._report(Progress(phase, fraction, groups.get(messages.JOB_COUNTERS, {})))
 
-    def _save_log(self, attempt: str, content: bytes) -> None:
-        phase, number, tries = task_of(attempt)
-        task = f"{phase}-{number:05}-attempt-{tries}"
-        save_log(self._context, self._stage, task, content)
-        self._context.journal.failed(f"step-{self._stage.step + 1}-{task}")
+    def _note_failure(self, attempt: str, content: bytes) -> None:
+        save_log(self._context, self._stage, attempt, content)
+        self._context.journal.failed(attempt_name(self._stage, *task_of(attempt)))
 
 
-def save_log(context: Context, stage: Stage, task: str, content: bytes) -> None:
-    """Keep a task's log with the run, unless it is empty."""
+def save_log(context: Context, stage: Stage, attempt: str, content: bytes) -> None:
+    """Keep an attempt's log with the run, unless it is empty."""
     if content:
-        (context.logs / f"step-{stage.step + 1}-{task}.log").write_bytes(content)
+        (context.logs / f"{attempt_name(stage, *task_of(attempt))}.log").write_bytes(content)

@@ -9,13 +9,19 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Set
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from howdah.lock import LockedModule
 from howdah.packages import Platform
+from howdah_mapreduce.engines.nodes import LIBRARIES, MODULE, PACKAGES, RUNTIME
+
+if TYPE_CHECKING:
+    from howdah.lock import Layout, Lock, LockedModule
+    from howdah.runtime import Runtime
+    from howdah_mapreduce.engines.engine import Context
+    from howdah_mapreduce.work import Stage
 
 
 class Archive(NamedTuple):
@@ -26,7 +32,7 @@ class Archive(NamedTuple):
     build: Callable[[Path], Path]  # Returns the file, which it may make in the given folder.
 
 
-def runtime_archive(link: str, platform: Platform) -> Archive:
+def runtime_archive(platform: Platform) -> Archive:
     """Howdah's own packages, with bytecode."""
     from importlib_metadata import distribution
 
@@ -44,10 +50,37 @@ def runtime_archive(link: str, platform: Platform) -> Archive:
 
     content = _digest(part for name in sorted(sources) for part in (name.encode(), sources[name]))
     name = f"runtime-{__version__}-py{platform.python}-{content}.tar.gz"
-    return Archive(link, name, build)
+    return Archive(RUNTIME, name, build)
 
 
-def packages_archive(link: str, folder: Path, platform: Platform) -> Archive:
+def stage_libraries(context: Context, stage: Stage) -> frozenset[str]:
+    """Return the import names that a stage's formats and file systems need."""
+    systems = stage.files.systems.values()
+    of_systems = (name for system in systems for name in getattr(system, "libraries", ()))
+    return frozenset([*context.libraries, *of_systems])
+
+
+def libraries_archive(runtime: Runtime, imports: Iterable[str], platform: Platform) -> Archive:
+    """Libraries of Howdah's own environment, at the versions that are installed there."""
+    folder = runtime.installer().like_installed(sorted(imports), platform).folder
+    return _packages_archive(LIBRARIES, folder, platform)
+
+
+def job_archives(
+    lock: Lock, layout: Layout, platform: Platform, without: Container[str] = ()
+) -> list[Archive]:
+    """Return the job's modules, other than those named, and the packages that they need."""
+    wanted = [
+        module_archive(name, locked, Path(layout.modules[name]))
+        for name, locked in lock.modules.items()
+        if name not in without
+    ]
+    if layout.packages:
+        wanted.append(_packages_archive(PACKAGES, Path(layout.packages), platform))
+    return wanted
+
+
+def _packages_archive(link: str, folder: Path, platform: Platform) -> Archive:
     """A folder from the installer, whose name is its content id."""
 
     def build(scratch: Path) -> Path:
@@ -60,13 +93,13 @@ def packages_archive(link: str, folder: Path, platform: Platform) -> Archive:
     return Archive(link, name, build)
 
 
-def module_archive(link: str, name: str, locked: LockedModule, folder: Path) -> Archive:
+def module_archive(name: str, locked: LockedModule, folder: Path) -> Archive:
     """A module's files, without the settings of its clusters, which may hold secrets."""
 
     def build(scratch: Path) -> Path:
         return pack(root := folder.resolve(), scratch, cluster_settings(locked, root))
 
-    return Archive(link, f"module-{name}-{locked.tree}.tar.gz", build)
+    return Archive(MODULE.format(name), f"module-{name}-{locked.tree}.tar.gz", build)
 
 
 def cluster_settings(locked: LockedModule, root: Path) -> set[Path]:

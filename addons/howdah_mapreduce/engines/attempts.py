@@ -5,14 +5,15 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from howdah_mapreduce.engines.engine import MAX_ATTEMPTS, Progress
+from howdah_mapreduce.engines.engine import MAX_ATTEMPTS, PARALLEL_CALLS, Progress
 from howdah_mapreduce.engines.workers import WorkerDied
 from howdah_mapreduce.errors import JobFailed
-from howdah_mapreduce.work import Stage, Status, TaskFailure, TaskResult
+from howdah_mapreduce.storage.files import root_of
+from howdah_mapreduce.work import Finished, Split, Stage, Status, TaskFailure, TaskResult
 
 _LOG_TAIL_BYTES = 2000
 
@@ -23,11 +24,19 @@ class Tally:
     def __init__(self, phase: str, sizes: Sequence[int], earlier: Mapping[str, int | float]):
         self.running: dict[Hashable, Status] = {}
         self.finished: set[int] = set()
-        self._phase = phase
+        self.phase = phase
         self._sizes = sizes
         self._total = sum(sizes) or 1
         self._done = 0
         self._counters = Counter(earlier)
+
+    @classmethod
+    def of_maps(cls, splits: Sequence[Split]) -> "Tally":
+        return cls("map", [split.size for split in splits], {})
+
+    def of_reducers(self, stage: Stage) -> "Tally":
+        """Return the tally that follows this one of the maps."""
+        return Tally("reduce", [stage.buckets] * stage.reducers, self.progress().counters)
 
     def finish(self, number: int, counters: Mapping[str, int | float]) -> None:
         """Count a task, once however often it ran."""
@@ -41,7 +50,7 @@ class Tally:
         for status in self.running.values():
             done += status.done
             counters.update(status.counters)
-        return Progress(self._phase, min(1, done / self._total), counters)
+        return Progress(self.phase, min(1, done / self._total), counters)
 
 
 class Journal:
@@ -86,14 +95,9 @@ class Journal:
 
 
 def attempt_of(log: str) -> tuple[int, str, int, int] | None:
-    """Read the step, phase, task and attempt from a log's name. An unnamed attempt is 0."""
-    match = re.match(r"step-?(\d+)-(map|reduce)-?(\d+)(?:-attempt-?(\d+))?", log)
-    return (int(match[1]), match[2], int(match[3]), int(match[4] or 0)) if match else None
-
-
-def attempts_folder(stage: Stage) -> str:
-    """Return the folder that holds each attempt's own."""
-    return f"{stage.output}/_attempts"
+    """Read the step, phase, task and attempt from a log's name."""
+    match = re.match(r"step(\d+)-(map|reduce)(\d+)-attempt(\d+)", log)
+    return (int(match[1]), match[2], int(match[3]), int(match[4])) if match else None
 
 
 def attempt_name(stage: Stage, phase: str, number: int, attempt: int) -> str:
@@ -118,20 +122,22 @@ def _exception_line(report: str) -> str:
     return [line for line in report.splitlines() if not line.startswith(" ")][-1].rstrip(".")
 
 
-def keep_files(stage: Stage, attempts: Iterable[tuple[TaskResult, str]]) -> None:
-    """Move the files of the attempts that count from their folders, and remove all the rest."""
-    for result, folder in attempts:
-        move_files(stage, result, folder)
-    stage.files[stage.output].remove(attempts_folder(stage))
-
-
-def move_files(stage: Stage, result: TaskResult, folder: str) -> None:
-    """Move one task's files from a folder to the stage's output."""
+def keep_files(stage: Stage, attempts: Sequence[Finished]) -> list[TaskResult]:
+    """Move the files of the attempts that count to the output, and return their results."""
     system = stage.files[stage.output]
-    for name in result.files:
-        if "/" in name:
-            system.make_folder(f"{stage.output}/{name.rpartition('/')[0]}")
-        system.rename(f"{folder}/{name}", f"{stage.output}/{name}")
+    sources = [f"{folder}/{name}" for result, folder in attempts for name in result.files]
+    targets = [f"{stage.output}/{name}" for result, _ in attempts for name in result.files]
+    for folder in {target.rpartition("/")[0] for target in targets} - {stage.output}:
+        system.make_folder(folder)
+    if root_of(stage.output):
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+            list(pool.map(system.rename, sources, targets))
+    else:
+        list(map(system.rename, sources, targets))
+    system.remove(stage.attempts)
+    return [result for result, _ in attempts]
 
 
 def log_tail(log: str) -> str:

@@ -2,6 +2,11 @@
 
 For each task it boots `howdah.embedded.EmbeddedRuntime` from the lock, sends whatever job code
 prints to a log, and runs `howdah_mapreduce.task.mapper.MapTask` or `.reducer.ReduceTask`.
+
+The built-in engines are laid out alike. `engine.py` has the methods below, in this order.
+`stage.py` has a `StageRun`, which sees one stage's tasks through and returns the attempts that
+count. On a cluster, `cargo.py` ships what tasks need, `watch.py` follows them, and `node/` is what
+they run.
 """
 
 from __future__ import annotations
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
     from howdah_mapreduce.work import Split, Stage, TaskResult
 
 MAX_ATTEMPTS = 4
+PARALLEL_CALLS = 8  # To a remote file system.
 
 
 class Killed(Exception):
@@ -60,6 +66,15 @@ class Context(NamedTuple):
         """Raise `Killed` if the run has been asked to stop."""
         if self.stop.is_set():
             raise Killed
+
+
+class Assignment(NamedTuple):
+    """One call of `Engine.run`, for the parts that an engine hands it on to."""
+
+    context: Context
+    stage: Stage
+    splits: Sequence[Split]
+    report: Report
 
 
 class Engine:

@@ -4,6 +4,13 @@ import os
 
 from howdah.packages import Platform
 
+# What tasks call their archives.
+RUNTIME = "howdah-runtime"
+LIBRARIES = "howdah-libraries"
+PACKAGES = "howdah-packages"
+MODULE = "howdah-module-{}"
+SIDE_FILE = "howdah-side-{}"
+
 _LOG_BYTES_AT_EACH_END = 2 << 20
 
 

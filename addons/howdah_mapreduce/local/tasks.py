@@ -1,68 +1,42 @@
-"""The worker's side of the local engine. A map task's blocks go in one file, with an index."""
+"""One attempt at a task, in a worker process."""
 
 import os
-import pickle
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError
 from howdah_mapreduce.engines.worker_main import watch
+from howdah_mapreduce.local.blocks import BlockWriter, Places, Shuffle
 from howdah_mapreduce.task.base import Task
 from howdah_mapreduce.task.mapper import MapTask
 from howdah_mapreduce.task.reducer import ReduceTask
 from howdah_mapreduce.work import Site, Split, Stage, TaskFailure, TaskResult
 
-BLOCKS = "blocks"
-
-_OFFSET_BYTES = 8
-
 
 def run_map(
-    runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site, debug: bool, split: Split
-) -> TaskResult:
-    """Run a map task, leaving its blocks in its scratch folder."""
+    runtime: EmbeddedRuntime,
+    stage: Stage,
+    number: int,
+    site: Site,
+    debug: bool,
+    shuffle: Shuffle,
+    split: Split,
+) -> tuple[TaskResult, Places]:
+    """Write a map task's blocks to its file, and return its result and their places."""
     task = MapTask(runtime, stage, number, enter(site))
-    places: dict[int, list[tuple[int, int, int]]] = {}
-    with open(os.path.join(site.scratch, BLOCKS), "wb") as file:
-
-        def emit(bucket: int, block: bytes) -> None:
-            place = bucket, file.tell(), len(block)
-            places.setdefault(bucket // stage.buckets, []).append(place)
-            file.write(block)
-
-        result = _run(task, debug, task.run, split, emit)
-        # Each reducer's list of places, then where those lists start: a reducer reads only its own.
-        starts = []
-        for reducer in range(stage.reducers):
-            starts.append(file.tell())
-            pickle.dump(places.get(reducer, []), file)
-        file.writelines(start.to_bytes(_OFFSET_BYTES) for start in starts)
-    return result
+    with open(shuffle.blocks(number), "wb") as file:
+        writer = BlockWriter(file, number, stage.buckets)
+        return _run(task, debug, task.run, split, writer.emit), writer.places
 
 
 def run_reduce(
-    runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site, debug: bool, maps: list[str]
-) -> TaskResult:
-    """Run a reduce task on the blocks in the map tasks' scratch folders."""
+    runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site, debug: bool, shuffle: Shuffle
+) -> tuple[TaskResult, Places]:
+    """Reduce the blocks that the reducer's index names."""
     task = ReduceTask(runtime, stage, number, enter(site))
-    files = [os.path.join(folder, BLOCKS) for folder in maps]
-    return _run(task, debug, task.run, _blocks(files, number, stage.reducers))
-
-
-def _blocks(paths: Sequence[str], reducer: int, reducers: int) -> Iterator[tuple[int, bytes]]:
-    places = []
-    for number, path in enumerate(paths):
-        with open(path, "rb") as file:
-            file.seek((reducer - reducers) * _OFFSET_BYTES, os.SEEK_END)
-            file.seek(int.from_bytes(file.read(_OFFSET_BYTES)))
-            places += [(bucket, number, at, size) for bucket, at, size in pickle.load(file)]
-    for bucket, number, offset, size in sorted(places):
-        with open(paths[number], "rb") as file:
-            file.seek(offset)
-            block = file.read(size)
-        yield bucket, block
+    return _run(task, debug, task.run, shuffle.read(number)), {}
 
 
 def enter(site: Site) -> Site:

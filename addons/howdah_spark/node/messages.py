@@ -5,20 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from howdah_mapreduce.engines.attempts import attempts_folder
-
 if TYPE_CHECKING:
     from howdah.errors import HowdahError
     from howdah.lock import Lock
     from howdah.packages import Platform
     from howdah_mapreduce.work import Split, Stage, TaskResult
-
-# What tasks call their archives.
-RUNTIME = "howdah-runtime"
-LIBRARIES = "howdah-libraries"
-PACKAGES = "howdah-packages"
-MODULE = "howdah-module-{}"
-SIDE_FILE = "howdah-side-{}"
 
 
 class Orders(NamedTuple):
@@ -47,7 +38,7 @@ class Outcome(NamedTuple):
     result: TaskResult | None = None
     failure: HowdahError | None = None
     maps: Sequence[Outcome] = ()  # Each map task's is brought back by one reducer.
-    fingerprint: bytes = b""  # Of all the map output that a reducer had a share of.
+    checksum: int = 0  # The sum of those of the blocks that it wrote, or read.
 
 
 class News(NamedTuple):
@@ -63,9 +54,9 @@ class News(NamedTuple):
 
 def permit(stage: Stage) -> str:
     """Return the file that is there while the submitter wants a stage's tasks to run."""
-    return f"{attempts_folder(stage)}/permit-{stage.step}"
+    return f"{stage.attempts}/permit-{stage.step}"
 
 
 def statuses(stage: Stage) -> str:
     """Return the folder in which running tasks keep their statuses, each as `PHASE-NUMBER`."""
-    return f"{attempts_folder(stage)}/statuses"
+    return f"{stage.attempts}/statuses"

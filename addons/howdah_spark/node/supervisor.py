@@ -6,7 +6,6 @@ masters retries nothing. So Spark's task succeeds, and its outcome tells the tru
 
 from __future__ import annotations
 
-import hashlib
 import os
 import pickle
 import time
@@ -17,9 +16,9 @@ from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError
 from howdah.lock import Layout
 from howdah.packages import Platform
-from howdah_mapreduce.engines.attempts import attempt_name, attempts_folder, retry_warning
+from howdah_mapreduce.engines import nodes
+from howdah_mapreduce.engines.attempts import attempt_name, retry_warning
 from howdah_mapreduce.engines.engine import Killed
-from howdah_mapreduce.engines.nodes import fits, read_log
 from howdah_mapreduce.engines.workers import Worker, WorkerDied, Workers
 from howdah_mapreduce.work import Site, Stage, Status, TaskFailure
 from howdah_spark.node import messages, records
@@ -43,14 +42,13 @@ class Supervisor:
         self._workers = workers
         self._orders: Orders = pickle.loads(request.orders)
         lock, folders = self._orders.lock, request.folders
-        modules = {name: folders[messages.MODULE.format(name)] for name in lock.modules}
-        workers.boot(lock, layout := Layout(modules, folders.get(messages.PACKAGES)))
+        modules = {name: folders[nodes.MODULE.format(name)] for name in lock.modules}
+        workers.boot(lock, layout := Layout(modules, folders.get(nodes.PACKAGES)))
         EmbeddedRuntime(lock, layout)
         self._stage: Stage = pickle.loads(self._orders.stage)
         self._system = self._stage.files[self._stage.output]
         self._in, self._out = f"{request.scratch}/in", f"{request.scratch}/out"
         self._outcome = Outcome(request.number, folder="")
-        self._checksum: int | None = None
         self._warnings: list[str] = []
         self._logs: dict[str, str] = {}
         self._next_report = time.monotonic() + self._orders.pause
@@ -64,13 +62,17 @@ class Supervisor:
         except HowdahError as failure:
             self._outcome = self._outcome._replace(failure=failure)
         number, _, result, its_failure, *_ = self._outcome
-        if phase == "map" and self._stage.reducers:
+        stage = self._stage
+        if phase == "map" and stage.reducers:
             with open(self._out, "ab" if result else "wb") as file:
-                records.write_seals(file, self._stage.reducers, self._checksum, self._outcome)
+                writer = records.BlockWriter(file, number, stage.reducers, stage.buckets)
+                writer.emit_outcome(self._outcome)
         else:
             with open(self._out, "wb") as file:
                 records.write_object(file, self._outcome)
-        logs = {n: read_log(p, "left out") for n, p in self._logs.items() if os.path.exists(p)}
+        logs = {
+            n: nodes.read_log(p, "left out") for n, p in self._logs.items() if os.path.exists(p)
+        }
         counters = result.counters if result else {}
         return News(phase, number, counters, its_failure, self._warnings, logs)
 
@@ -79,24 +81,20 @@ class Supervisor:
         for part in split.ranges:
             if part.path in modified and not self._sees(part.path, part.size, modified[part.path]):
                 raise self._not_shared(f"the input {part.name}, or that has changed")
-        result, self._checksum = self._attempts(split, self._out)
-        self._outcome = self._outcome._replace(result=result)
+        result, checksum = self._attempts(split, self._out)
+        self._outcome = self._outcome._replace(result=result, checksum=checksum)
 
     def _reduce(self) -> None:
-        seals = records.read_seals(self._in)
-        checksums = [seal.checksum for seal in seals]
-        self._outcome = self._outcome._replace(
-            maps=[seal.outcome for seal in seals if seal.outcome],
-            fingerprint=hashlib.sha256(repr(checksums).encode()).digest(),
-        )
-        if None not in checksums:  # Job code never sees a part of the data as if it were all.
+        maps = records.read_outcomes(self._in)
+        self._outcome = self._outcome._replace(maps=maps, checksum=records.checksum(self._in))
+        if not any(map.failure for map in maps):
             result = self._attempts(self._in)
             self._outcome = self._outcome._replace(result=result)
 
     def _attempts(self, *arguments: Any) -> Any:
         request, stage, phase = self._request, self._stage, self._orders.phase
         side_files = {
-            name: f"{request.folders[messages.SIDE_FILE.format(name)]}/{os.path.basename(path)}"
+            name: f"{request.folders[nodes.SIDE_FILE.format(name)]}/{os.path.basename(path)}"
             for name, path in stage.side_files.items()
         }
         attempt = request.earlier_attempts
@@ -104,7 +102,7 @@ class Supervisor:
             attempt += 1
             name = f"{attempt_name(stage, phase, request.number, attempt)}-tid{request.id}"
             scratch = f"{request.scratch}/{name}"
-            site = Site(f"{attempts_folder(stage)}/{name}", scratch, side_files, attempt)
+            site = Site(f"{stage.attempts}/{name}", scratch, side_files, attempt)
             self._outcome = self._outcome._replace(folder=site.output)
             self._logs[name] = log = f"{scratch}.log"
             worker, target = self._workers.take(), f"{__package__}.tasks:run_{phase}"
@@ -137,7 +135,7 @@ class Supervisor:
 
     def _check_machine(self) -> None:
         orders, platform = self._orders, Platform.current()
-        if not fits(orders.platform, platform):
+        if not nodes.fits(orders.platform, platform):
             raise HowdahError(
                 f"The executors of {orders.cluster} differ: one has {orders.platform}, and the "
                 f"one on {os.uname().nodename} has {platform}. Keep to like machines."

@@ -1,7 +1,5 @@
 """One attempt at a task, in a worker process like those of the local engine."""
 
-from zlib import crc32
-
 from howdah.embedded import EmbeddedRuntime
 from howdah_mapreduce.engines.worker_main import watch
 from howdah_mapreduce.local.tasks import enter
@@ -15,17 +13,11 @@ def run_map(
     runtime: EmbeddedRuntime, stage: Stage, number: int, site: Site, split: Split, blocks: str
 ) -> tuple[TaskResult, int]:
     """Write a map task's blocks to a file, and return its result and their checksum."""
-    task, checksum = MapTask(runtime, stage, number, enter(site)), 0
+    task = MapTask(runtime, stage, number, enter(site))
     watch(task.status)
     with open(blocks, "wb") as file:
-
-        def emit(bucket: int, block: bytes) -> None:
-            nonlocal checksum
-            checksum = crc32(block, crc32(bucket.to_bytes(4), checksum))
-            records.write_block(file, bucket // stage.buckets, bucket, number, block)
-
-        result = task.run(split, emit)
-    return result, checksum
+        writer = records.BlockWriter(file, number, stage.reducers, stage.buckets)
+        return task.run(split, writer.emit), writer.checksum
 
 
 def run_reduce(

@@ -9,7 +9,7 @@ import pickle
 import site
 import time
 from collections.abc import Callable
-from typing import NoReturn
+from typing import BinaryIO, NoReturn
 
 from howdah.embedded import EmbeddedRuntime
 from howdah.errors import HowdahError
@@ -20,7 +20,7 @@ from howdah_hadoop.yarn.node.blocks import BlockWriter, read_blocks
 from howdah_hadoop.yarn.node.heartbeat import Heartbeat
 from howdah_hadoop.yarn.node.messages import Failure, Orders, Outcome
 from howdah_hadoop.yarn.node.streams import Streams
-from howdah_mapreduce.engines.nodes import fits
+from howdah_mapreduce.engines import nodes
 from howdah_mapreduce.work import Site, Stage, TaskFailure, TaskResult
 
 _SECONDS_TO_BE_KILLED = 30
@@ -30,7 +30,7 @@ def main() -> None:
     """Run the task and exit. Return only if the archives don't fit this node."""
     with open(messages.ORDERS, "rb") as file:
         orders: Orders = pickle.load(file)
-    if fits(orders.platform, Platform.current()):
+    if nodes.fits(orders.platform, Platform.current()):
         os.mkdir(messages.SCRATCH)
         Attempt(orders).run()
 
@@ -43,13 +43,12 @@ class Attempt:
         self._streams = Streams()
         self._folder = os.getcwd()
         self._parts = f"{self._folder}/{messages.SCRATCH}/output"
+        self._outcomes = f"{self._folder}/{messages.SCRATCH}/outcomes"
         self._host = os.environ["NM_HOST"]
-        self._id = _property("mapreduce.task.attempt.id")
+        self._id = os.environ["mapreduce_task_attempt_id"]  # noqa: SIM112
         self._kind, number, tries = self._id.split("_")[-3:]
         self._number = int(number)
         self._attempt = int(tries) % 1000 + 1  # Each application master starts a new thousand.
-        # Java may garble the output folder's name on its way into the environment.
-        self._uncommitted = "/".join(_property("mapreduce.task.output.dir").split("/")[-5:])
 
     def run(self) -> NoReturn:
         # Only `_exit` is sure to end the process, whatever threads job code has started.
@@ -76,13 +75,13 @@ class Attempt:
         orders = self._orders
         site.setquit()  # `exit`, which an interpreter without site-packages lacks.
         folders = {
-            name: f"{self._folder}/{messages.MODULE.format(name)}" for name in orders.lock.modules
+            name: f"{self._folder}/{nodes.MODULE.format(name)}" for name in orders.lock.modules
         }
         if orders.from_home:
             from howdah_hadoop.yarn.node.home import fetch_modules
 
             folders |= fetch_modules(orders.lock, orders.from_home)
-        packages = f"{self._folder}/{messages.PACKAGES}" if orders.has_packages else None
+        packages = f"{self._folder}/{nodes.PACKAGES}" if orders.has_packages else None
         return EmbeddedRuntime(orders.lock, Layout(folders, packages))
 
     def _map(self, runtime: EmbeddedRuntime, stage: Stage, place: Site) -> None:
@@ -94,7 +93,12 @@ class Attempt:
             blocks.mark_ends()
         task = MapTask(runtime, stage, self._number, place)
         heart = Heartbeat(self._streams.reporter, task, split.size + 1, self._orders.timeout)
-        self._hand_in(task.run(split, blocks.emit), stage, heart)
+        outcome = self._upload(task.run(split, blocks.emit), stage, heart)
+        if stage.reducers:
+            blocks.emit_outcome(outcome)
+        else:
+            self._report(messages.OUTCOMES, outcome)
+        heart.finish()
         self._streams.output.flush()
 
     def _reduce(self, runtime: EmbeddedRuntime, stage: Stage, place: Site) -> None:
@@ -102,22 +106,28 @@ class Attempt:
 
         task = ReduceTask(runtime, stage, self._number, place)
         heart = Heartbeat(self._streams.reporter, task, stage.buckets, self._orders.timeout)
-        self._hand_in(task.run(read_blocks(self._streams.input)), stage, heart)
+        with open(self._outcomes, "wb") as outcomes:
+            result = task.run(read_blocks(self._streams.input, outcomes))
+            outcomes.write(self._upload(result, stage, heart))
+        with _Upload(self._outcomes, heart.alive) as content:
+            self._report(messages.OUTCOMES, content)
+        heart.finish()
 
-    def _hand_in(self, result: TaskResult, stage: Stage, heart: Heartbeat) -> None:
-        """Put the attempt's files where Hadoop commits them, if this is the one that counts."""
-        hdfs, folder = stage.files[stage.output], f"{stage.output}/{self._uncommitted}"
+    def _upload(self, result: TaskResult, stage: Stage, heart: Heartbeat) -> bytes:
+        """Put the attempt's files in its own folder, and return its outcome."""
         for name in result.files:
             with _Upload(f"{self._parts}/{name}", heart.alive) as content:
-                hdfs.write(f"{folder}/{name}", content)
-        outcome = pickle.dumps(Outcome(result, self._host, self._streams.log()), 5)
-        hdfs.write(f"{folder}/{messages.OUTCOMES}/{self._kind}-{self._number}", outcome)
-        heart.finish()
+                stage.files[stage.output].write(f"{stage.attempts}/{self._id}/{name}", content)
+        outcome = Outcome(self._id, result._replace(host=self._host), self._streams.log())
+        return pickle.dumps(outcome, 5)
+
+    def _report(self, kind: str, content: bytes | BinaryIO) -> None:
+        self._orders.hdfs.write(f"{self._orders.reports}/{kind}/{self._id}", content)
 
     def _fail(self, report: str, cause: str) -> NoReturn:
         failure = pickle.dumps(Failure(report, cause, self._streams.log()), 5)
         os.write(2, f"{report}\n".encode(errors="backslashreplace"))
-        self._orders.hdfs.write(f"{self._orders.failures}/{self._id}", failure)
+        self._report(messages.FAILURES, failure)
         if cause != "transient":
             # An exit would start another attempt before the submitter ends the application.
             time.sleep(_SECONDS_TO_BE_KILLED)
@@ -134,7 +144,3 @@ class _Upload(io.FileIO):
     def read(self, size: int | None = -1, /) -> bytes:
         self._on_read()
         return super().read(size)
-
-
-def _property(name: str) -> str:
-    return os.environ[name.replace(".", "_")]

@@ -11,18 +11,16 @@ if TYPE_CHECKING:
     from howdah_hadoop.hdfs import Hdfs
     from howdah_mapreduce.work import TaskResult
 
-# Links in a container's working folder. launch.sh and launch.py spell out those that they need.
-RUNTIME = "howdah-runtime"
-LIBRARIES = "howdah-libraries"
-PACKAGES = "howdah-packages"
+# In a container's working folder. launch.sh and launch.py spell out the names that they need.
 INTERPRETER = "howdah-python"
-MODULE = "howdah-module-{}"
-SIDE_FILE = "howdah-side-{}"
 ORDERS = "howdah-orders"
 SCRATCH = "howdah-scratch"
 
 LOG = "howdah.log"
-OUTCOMES = "_howdah-outcomes"  # In the output folder, from the commit until they are read.
+
+# In `Orders.reports`. Each has files that are named after attempts.
+OUTCOMES = "outcomes"
+FAILURES = "failures"
 
 # Groups of Hadoop counters.
 JOB_COUNTERS = "howdah"
@@ -38,22 +36,22 @@ class Orders(NamedTuple):
     has_packages: bool
     from_home: Mapping[str, str]  # The modules that nodes fetch, and their repositories' names.
     side_files: Mapping[str, str]  # From the container's working folder.
-    hdfs: Hdfs  # Where `failures` is.
-    failures: str
+    hdfs: Hdfs  # Where `reports` is.
+    reports: str
     timeout: float  # The seconds without progress after which Hadoop ends a task, or 0.
     stage: bytes  # Pickled apart, since it may name what only a booted task can import.
 
 
 class Outcome(NamedTuple):
-    """What a successful attempt commits beside its part files."""
+    """How an attempt succeeded. A map's travels with its blocks, and a reducer hands it in."""
 
+    attempt: str  # Its id, which also names its folder in `Stage.attempts`.
     result: TaskResult
-    host: str
     log: bytes
 
 
 class Failure(NamedTuple):
-    """What a failed attempt leaves in `Orders.failures`, under its id."""
+    """How an attempt failed."""
 
     report: str
     cause: str  # "job", "transient", or "node" for a node that is set up wrongly.
