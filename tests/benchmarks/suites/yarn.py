@@ -3,8 +3,8 @@
 Howdah runs with its defaults. The peers get two maps and two reducers of 1.5 GiB, which is what
 the sandbox runs at once, and a large sort buffer. `streaming` is hand-written Python, which like
 mrjob counts words in the mapper. `java` is the standard word count with a combiner, and needs
-`javac`. `edit` runs from changed code and 1 KB of local input to a local result, and should be
-no slower than mrjob.
+`javac`. `edit` runs from changed code and 1 KB of local input to a local result, and should take
+half the time of mrjob.
 """
 
 import shutil
@@ -109,7 +109,7 @@ def _edit(bench, hadoop):
         command = _mrjob_command(hadoop, "wordcount", "-D", "mapreduce.job.maps=1", path)
         return bench.time(*command, stdout=output / "printed")
 
-    target = Target("edit", unedited._replace(run=edit_and_run), ["mrjob"], 1)
+    target = Target("edit", unedited._replace(run=edit_and_run), ["mrjob"], 2)
     return race(bench, [target], [Contestant("mrjob", run_mrjob)])
 
 
