@@ -111,6 +111,16 @@ def test_groups_are_whole_and_sorted_at_any_budget(items, budget, descending, re
 
 
 @quick
+@given(pairs | st.lists(st.tuples(small, small)), budgets, st.booleans())
+def test_sums_are_those_of_the_groups(items, budget, descending):
+    blocks = blocks_of(items, budget)
+    found = Grouper(budget, ".", descending, None).sums(blocks)
+
+    sums = [(k, sum(v)) for names, groups in found for k, v in zip(names, groups, strict=True)]
+    assert repr(sums) == repr([(k, sum(v)) for k, v in grouped(blocks, budget, descending)])
+
+
+@quick
 @given(st.lists(scalars, max_size=60), budgets)
 def test_a_hot_key_with_values_of_mixed_kinds_is_sorted(values, budget):
     blocks = blocks_of([("hot", value) for value in values], budget)

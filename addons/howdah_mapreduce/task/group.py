@@ -53,6 +53,18 @@ class Grouper:
         """Yield a bucket's groups."""
         return self._group(self._loads(blocks))
 
+    def sums(self, blocks: Iterable[bytes]) -> Iterator[Groups]:
+        """Do as `groups`, but add up plain numbers at once, which saves a list for each key."""
+        loads = self._loads(blocks)
+        load = next(loads)
+        if not load.is_all or load.spellings or not {int, float}.issuperset(map(type, load.values)):
+            return self._group(chain([load], loads))
+        totals: dict[Any, float] = {}
+        for key, value in zip(load.keys, load.values, strict=True):
+            totals[key] = totals[key] + value if key in totals else value
+        sort(keys := list(totals), reverse=self._descending)
+        return iter([(keys, zip(map(totals.__getitem__, keys)))])
+
     def pairs(self, blocks: Iterable[bytes]) -> Iterator[list[tuple[Any, Any]]]:
         """Yield a bucket's pairs in key order, each with its key as it was yielded."""
         loads = self._loads(blocks)

@@ -59,7 +59,7 @@ class ReduceTask(Task):
                 self.records_written += writer.write(records)
                 self._visit([])
         elif job.fold:
-            for keys, groups in grouper.groups(blocks):
+            for keys, groups in (grouper.sums if job.fold is sum else grouper.groups)(blocks):
                 self._write(writer, self._fold(job.fold, keys, groups))
         elif self.shape.sorts_values:
             for keys, groups in grouper.groups(blocks):
