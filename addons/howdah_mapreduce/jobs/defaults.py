@@ -4,12 +4,17 @@ They are checked by hand. A pipeline's steps are known only where job code is lo
 be on a node, which has only the standard library.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from howdah.component import Component
 from howdah.errors import HowdahError, unknown
-from howdah_mapreduce.options import MAX_REDUCERS, MIN_MEMORY, parse_size
+from howdah_mapreduce.options import MAX_REDUCERS, MIN_MEMORY, Options, parse_size
+
+if TYPE_CHECKING:
+    from howdah_mapreduce.planning.planner import StepPlan
 
 _FORMS = {
     "params": (dict, "a table, such as { min_length = 2 }"),
@@ -28,6 +33,18 @@ class RunDefaults(NamedTuple):
     reducers: int | None = None
     memory: int | None = None
     queue: str | None = None
+
+    def within(self, outer: RunDefaults) -> RunDefaults:
+        """Combine a step's defaults with its pipeline's, apart from the parameters.
+
+        A step knows best what it needs, and a pipeline what to read and where to run.
+        """
+        return RunDefaults(
+            inputs=outer.inputs or self.inputs,
+            reducers=self.reducers or outer.reducers,
+            memory=self.memory or outer.memory,
+            queue=outer.queue or self.queue,
+        )
 
 
 def read_defaults(component: Component, own_keys: Sequence[str]) -> RunDefaults:
@@ -61,3 +78,37 @@ def class_job_defaults(component: Component) -> RunDefaults:
             f"for the class WordCount in {component.module}/job.py."
         )
     return defaults
+
+
+def with_flags(step: StepPlan, options: Options) -> StepPlan:
+    """Let a run's flags win over what manifests choose for a step."""
+    reducers = options.reducers or step.choices.reducers
+    memory = options.memory or step.choices.memory
+    return step._replace(choices=step.choices._replace(reducers=reducers, memory=memory))
+
+
+def default_queue(steps: Sequence[StepPlan]) -> str | None:
+    """Return the queue that manifests name. A run has only one."""
+    queues = sorted({step.choices.queue for step in steps if step.choices.queue})
+    if len(queues) > 1:
+        raise HowdahError(
+            f"The job's steps name the queues {' and '.join(queues)}, and a run has one. "
+            "Set `queue` in the job's own component, or pass --queue."
+        )
+    return next(iter(queues), None)
+
+
+def default_inputs(steps: Sequence[StepPlan]) -> list[str]:
+    """Return, for each of a run's inputs, the defaults of the first step that reads it."""
+    found: dict[str, list[str]] = {}
+    named = {name for step in steps for name in step.sources.keys() - {"map"}}
+
+    def input_of(argument: str) -> str:
+        name, has_name, _ = argument.partition("=")
+        return name if has_name and name in named else ""
+
+    for step in steps:
+        for name in step.sources.values():
+            if isinstance(name, str) and not found.get(name):
+                found[name] = [it for it in step.choices.inputs if input_of(it) == name]
+    return [argument for arguments in found.values() for argument in arguments]

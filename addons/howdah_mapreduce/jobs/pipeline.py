@@ -39,6 +39,7 @@ class BoundStep(NamedTuple):
     fixed: Mapping[str, Any]
     settings: Mapping[str, Any]
     reread: bool
+    choices: RunDefaults = RunDefaults()
 
 
 class Pipeline:
@@ -151,7 +152,9 @@ class Pipeline:
         steps[-1] = steps[-1]._replace(names=(*steps[-1].names, job, step.job))
         return [
             inner._replace(
-                defaults={**inner.defaults, **defaults}, fixed={**step.params, **inner.fixed}
+                defaults={**inner.defaults, **defaults},
+                fixed={**step.params, **inner.fixed},
+                choices=inner.choices.within(found.defaults),
             )
             for inner in steps
         ]

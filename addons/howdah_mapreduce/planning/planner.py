@@ -14,6 +14,7 @@ from howdah.errors import HowdahError, unknown
 from howdah.importer import load
 from howdah_mapreduce.errors import JobFailed
 from howdah_mapreduce.jobs.declarations import Broadcast, Output, declared, named_inputs
+from howdah_mapreduce.jobs.defaults import RunDefaults
 from howdah_mapreduce.jobs.job import MapReduceJob
 from howdah_mapreduce.jobs.params import REQUIRED, Parameter, plain
 from howdah_mapreduce.jobs.pipeline import Pipeline
@@ -43,6 +44,7 @@ class StepPlan(NamedTuple):
     one_reducer: bool
     sorted_parts: bool
     skip_bad: int
+    choices: RunDefaults  # Those of its manifests, and then of the flags.
     tables: StepTables = StepTables()
 
 
@@ -149,6 +151,7 @@ def plan_step(pipeline: Pipeline, index: int, job: MapReduceJob) -> StepPlan:
         one_reducer=job.top is not None,
         sorted_parts=job.sorted_parts,
         skip_bad=job.skip_bad,
+        choices=pipeline.steps[index].choices,
     )
 
 

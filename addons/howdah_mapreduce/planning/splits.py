@@ -69,7 +69,7 @@ def plan_shuffle(step: StepPlan, sources: Mapping[str, Source], engine: Engine) 
     if step.one_reducer or not step.shuffles:
         return int(step.one_reducer), 1
     options, total = engine.context.options, workload(sources)
-    reducers = options.reducers or (1 if options.limit else count_reducers(total, engine))
+    reducers = step.choices.reducers or (1 if options.limit else count_reducers(total, engine))
     return reducers, 1 if step.sorted_parts or options.limit else count_buckets(total, reducers)
 
 

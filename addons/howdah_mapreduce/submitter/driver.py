@@ -184,7 +184,7 @@ class Driver:
             self._params,
             self._files,
             self.state.folder,
-            options.memory or DEFAULT_MEMORY,
+            step.choices.memory or DEFAULT_MEMORY,
             totals=self.state.totals,
             reducers=reducers,
             buckets=buckets,

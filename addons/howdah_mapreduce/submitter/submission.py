@@ -19,7 +19,8 @@ from howdah_mapreduce.engines.attempts import Journal
 from howdah_mapreduce.engines.engine import Context, Engine
 from howdah_mapreduce.engines.workers import Workers
 from howdah_mapreduce.formats.compression import libraries
-from howdah_mapreduce.options import Options, parse_size
+from howdah_mapreduce.jobs.defaults import default_inputs, default_queue, with_flags
+from howdah_mapreduce.options import DEFAULT_MEMORY, Options
 from howdah_mapreduce.planning.inputs import InputFile, assign, find_files, summarise
 from howdah_mapreduce.planning.planner import Plan
 from howdah_mapreduce.storage.tablenames import TableNames
@@ -124,27 +125,24 @@ class Submission:
         runtime, workers = self._runtime, self._workers
         id, inputs, _, params, options = self._request[:5]
         defaults = component.job_defaults(runtime, id)
-        self._options = options._replace(
-            reducers=defaults.reducers if options.reducers is None else options.reducers,
-            memory=parse_size(defaults.memory, f"`memory` of {id}")
-            if options.memory is None
-            else options.memory,
-            queue=options.queue or (defaults.queue if self._cluster else None),
-        )
-        self._options.check()
+        options.check()
         lock, self._layout = runtime.provide(component.resolve_job(runtime, id))
         for name, module in lock.modules.items():
             _log.info("%s from %s", name, module.revision)
         workers.boot(lock, self._layout)
         known = component.offers(runtime)
-        self._plan: Plan = ask_planner(workers, "plan", known, params, log=self._log)
+        plan: Plan = ask_planner(workers, "plan", known, params, log=self._log)
+        self._plan = plan._replace(steps=[with_flags(it, options) for it in plan.steps])
+        queue = options.queue or (default_queue(plan.steps) if self._cluster else None)
+        self._options = options._replace(queue=queue)
         self._params = {name: self._plan.params[name] for name in params}
         plugins = {"output format jsonl": known.formats["output format jsonl"]}  # For skipping.
         self._lock = lock._replace(plugins={**plugins, **self._plan.plugins})
         workers.add_plugins(self._lock)
         sources = (source for step in self._plan.steps for source in step.sources.values())
         names = {source for source in sources if isinstance(source, str)}
-        self._patterns = assign(inputs or defaults.inputs, sorted(names))
+        arguments = inputs or defaults.inputs or default_inputs(plan.steps)
+        self._patterns = assign(arguments, sorted(names))
 
     def _plan_tables(self) -> None:
         """Tell tables from paths, and check all tables with the job."""
@@ -186,13 +184,14 @@ class Submission:
         needed = {*self._plan.libraries, *(n for file in inputs for n in libraries(file.name))}
         if self._options.skip_bad or any(step.skip_bad for step in self._plan.steps):
             needed.add("msgspec")
+        memory = max(step.choices.memory or DEFAULT_MEMORY for step in self._plan.steps)
         context = Context(
             record.id,
             self._runtime,
             self._cluster,
             self._lock,
             sorted(needed),
-            self._options,
+            self._options._replace(memory=memory),
             self._files,
             scratch,
             record.logs,
