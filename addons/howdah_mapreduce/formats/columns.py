@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from howdah.errors import counted
 from howdah_mapreduce.errors import DataError
 from howdah_mapreduce.formats.base import check_columns
 
@@ -29,8 +30,9 @@ class Columns:
         self.width = self.width or len(values)
         if not values or len(values) != self.width:
             raise DataError(
-                f"The record has {len(values)} field(s), but the table has {self.width or 'some'} "
-                "column(s). Yield a value for each, with None for an empty one.",
+                f"The record has {counted(len(values), 'field')}, but the table has "
+                f"{counted(self.width, 'column') if self.width else 'some columns'}. "
+                "Yield a value for each, with None for an empty one.",
                 record=record,
             )
         return values

@@ -36,7 +36,7 @@ def is_compressed(name: str) -> bool:
 def libraries(codec_or_file_name: str) -> tuple[str, ...]:
     """Return the packages outside the standard library that a codec or a file needs."""
     is_zstd = "zstd" in (codec_or_file_name, codec_of(codec_or_file_name))
-    return (_ZSTD,) if is_zstd and sys.version_info < (3, 14) else ()
+    return ("backports.zstd",) if is_zstd else ()  # The nodes' Python may be older than this one.
 
 
 def compressing(file: BinaryIO, codec: str) -> BinaryIO:

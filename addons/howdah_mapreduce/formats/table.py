@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
 
+from howdah.errors import counted
 from howdah_mapreduce.errors import BadRecord
 from howdah_mapreduce.formats import dialect as syntax
 from howdah_mapreduce.formats.base import Batch, Reject
@@ -90,9 +91,10 @@ class Table:
         width = len(self._names)
         if not width <= len(fields) <= width + self._padding:
             raise BadRecord(
-                f"The row has {len(fields)} field(s), but the file has {width} column(s). Quote "
-                f"any field that holds {self._dialect.delimiter!r}. If the header is not the first "
-                'row, set the input option "skip_rows", or "columns" if there is none.'
+                f"The row has {counted(len(fields), 'field')}, but the file has "
+                f"{counted(width, 'column')}. Quote any field that holds "
+                f"{self._dialect.delimiter!r}. If the header is not the first row, set the input "
+                'option "skip_rows", or "columns" if there is none.'
             )
         if self._padding and any(fields[width:]):
             raise BadRecord(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from traceback import TracebackException
 
 _OURS = ("<frozen ", *(f"{package.__path__[0]}{os.sep}" for package in (howdah, howdah_mapreduce)))
+_PLUMBING = (f"importlib{os.sep}__init__.py", f"{os.sep}contextlib.py")
 _LONGEST_RECORD = 400
 
 
@@ -54,7 +55,7 @@ def excerpt(record: Any) -> str:
 
 
 def _is_ours(file: str) -> bool:
-    return file.startswith(_OURS) or file.endswith(f"importlib{os.sep}__init__.py")
+    return file.startswith(_OURS) or file.endswith(_PLUMBING)
 
 
 def _chain(report: "TracebackException") -> Iterator["TracebackException"]:

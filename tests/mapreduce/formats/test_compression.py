@@ -90,8 +90,7 @@ def test_output_is_read_by_the_usual_library(codec, content):
 
 def test_names():
     assert [is_compressed(name) for name in ("a.GZ", "a.gz/b", "gz")] == [True, False, False]
-    needed = ("backports.zstd",) if sys.version_info < (3, 14) else ()
-    assert libraries("zstd") == libraries("a.zst") == needed
+    assert libraries("zstd") == libraries("a.zst") == ("backports.zstd",)
     assert libraries("gzip") == libraries("a.txt") == ()
 
 
