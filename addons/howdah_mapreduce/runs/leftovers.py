@@ -12,7 +12,7 @@ from howdah.errors import HowdahError
 from howdah.folders import state_dir
 from howdah.runtime import Runtime
 from howdah_mapreduce import hookspecs
-from howdah_mapreduce.component import file_systems, find_cluster
+from howdah_mapreduce.clusters import file_systems, find_cluster
 from howdah_mapreduce.runs.record import Record, history
 from howdah_mapreduce.runs.runtime import RecordedRuntime
 from howdah_mapreduce.submitter.claims import Claim

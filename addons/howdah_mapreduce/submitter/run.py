@@ -18,7 +18,7 @@ from howdah_mapreduce.submitter.records import KEPT_DAYS, PROGRESS, STOP, RunRec
 from howdah_mapreduce.submitter.redaction import without_credentials
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.jobs.secret import Mask
+    from howdah_mapreduce.jobs.mask import Mask
     from howdah_mapreduce.submitter.driver import Driver
 
 _BEAT_SECONDS = 0.25

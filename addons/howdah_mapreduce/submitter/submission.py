@@ -13,7 +13,7 @@ from howdah.errors import HowdahError
 from howdah.folders import state_dir
 from howdah.packages import Platform
 from howdah.runtime import Runtime
-from howdah_mapreduce import component, hookspecs
+from howdah_mapreduce import clusters, component, hookspecs
 from howdah_mapreduce.component import ask_planner
 from howdah_mapreduce.engines.attempts import Journal
 from howdah_mapreduce.engines.engine import Context, Engine
@@ -68,10 +68,10 @@ class Submission:
         self._unless_started = cleanup.enter_context(ExitStack())
         self._unless_started.callback(self._record.close)
         self._record.logs.mkdir(parents=True, exist_ok=True)
-        self._cluster = component.find_cluster(runtime, request.on) if request.on else None
+        self._cluster = clusters.find_cluster(runtime, request.on) if request.on else None
         standing = getattr(self._cluster, "workspace", None)
         self._runtime = runtime.fresh(standing) if standing else runtime
-        self._files = component.file_systems(self._runtime, self._cluster)
+        self._files = clusters.file_systems(self._runtime, self._cluster)
         self._log = f"{self._record.logs}/planner.log"
         self._plan_job()
         self._plan_tables()
@@ -159,7 +159,8 @@ class Submission:
             self._plan = self._plan._replace(steps=[s._replace(tables=t) for s, t in steps])
 
     def _read_secrets(self) -> tuple[dict[str, str], Any]:
-        from howdah_mapreduce.jobs.secret import Mask, Source
+        from howdah_mapreduce.jobs.mask import Mask
+        from howdah_mapreduce.jobs.secret import Source
 
         sources, folder = self._plan.secrets, self._request.folder
         values = {name: Source(name, source).read(folder) for name, source in sources.items()}
@@ -254,7 +255,7 @@ class Submission:
             "engine": self._engine_name,
             "on": request.on,
             "options": {**self._options._asdict(), "properties": properties},
-            "lookup": component.whereabouts(self._runtime, request.on),
+            "lookup": clusters.whereabouts(self._runtime, request.on),
         }
 
 

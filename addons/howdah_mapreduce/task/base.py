@@ -30,7 +30,8 @@ from howdah_mapreduce.task.values import decode_stream
 from howdah_mapreduce.work import STEPS_FOLDER, Site, Stage, Status, TaskFailure, TaskResult
 
 if TYPE_CHECKING:
-    from howdah_mapreduce.jobs.secret import Mask, Secret
+    from howdah_mapreduce.jobs.mask import Mask
+    from howdah_mapreduce.jobs.secret import Secret
     from howdah_mapreduce.storage.tables import TableOutput
 
 _INTERPRETER_BYTES = 32 << 20
@@ -133,10 +134,10 @@ class Task:
         return {name: share.value for name, share in self._accumulators.items()}
 
     def _load_secrets(self) -> dict[str, Secret]:
-        from howdah_mapreduce.jobs import secret
+        from howdah_mapreduce.jobs import mask, secret
 
         secrets = secret.load(self.stage.files, self.stage.secrets)
-        self._mask = secret.Mask(found.reveal() for found in secrets.values())
+        self._mask = mask.Mask(found.reveal() for found in secrets.values())
         self._open_files.enter_context(self._mask.printing())
         return secrets
 
