@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from py4j.clientserver import FinalizerWorker
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
 
@@ -57,7 +58,10 @@ def without_traces(text: str) -> str:
 
 def _is_for_users(record: logging.LogRecord) -> bool:
     # Py4J logs a traceback when it loses the JVM, as well as raising the error that we report.
-    return not (str(record.threadName).startswith("howdah ") and "py4j" in record.pathname)
+    # Its own thread, which frees Java's objects, may be the first to notice.
+    thread = threading.current_thread()
+    is_reported = thread.name.startswith("howdah ") or isinstance(thread, FinalizerWorker)
+    return not (is_reported and "py4j" in record.pathname)
 
 
 logging.getLogger().addFilter(_is_for_users)

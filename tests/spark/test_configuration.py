@@ -1,15 +1,20 @@
 """`spark.configuration`, and the shuffle's records. Nothing here starts Spark."""
 
+import importlib
 import io
 import json
+import logging
 import os
 import shutil
 import tarfile
+from collections import deque
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from py4j import clientserver
 from pyspark.serializers import NoOpSerializer
 
 from howdah import HowdahError, Runtime
@@ -121,3 +126,19 @@ def test_workers_are_refused(howdah):
     write(".", {"in": "line\n"})
     command = ["run", "wordcount/count", "-i", "in", "--on", "clusters/spark", "--workers", 1]
     assert "no --workers. Limit its cores" in howdah(*command, status=2).stderr
+
+
+def test_a_lost_jvm_is_logged_only_for_the_callers_own_calls(caplog):
+    importlib.import_module("howdah_spark.calls")
+
+    def complain(message, enqueue=False):
+        fields = {"msg": message, "pathname": clientserver.__file__, "levelno": logging.ERROR}
+        logging.getLogger().handle(logging.makeLogRecord(fields))
+
+    client = SimpleNamespace(garbage_collect_object=complain)
+    tasks = deque([clientserver.SHUTDOWN_FINALIZER_WORKER, (client, "while freeing an object")])
+    (finalizer := clientserver.FinalizerWorker(tasks)).start()
+    finalizer.join()
+    complain("in the caller's thread")
+
+    assert caplog.messages == ["in the caller's thread"]
