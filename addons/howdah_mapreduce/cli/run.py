@@ -86,7 +86,12 @@ class _ListingInputs(click.Command):
     help="The id of a Hadoop or Spark configuration. The default is `local`.",
 )
 @click.option("--detach", is_flag=True, help="Print the run's id, and go on in the background.")
-@click.option("--workers", type=int, metavar="N", help="Tasks at once. Locally, one for each core.")
+@click.option(
+    "--workers",
+    type=int,
+    metavar="N",
+    help="Tasks at once, though not on Spark. Locally, one for each core.",
+)
 @click.option(
     "--reducers",
     type=int,
