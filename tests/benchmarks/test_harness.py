@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.benchmarks import chart
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.race import Contestant, Disqualified, Sample, Target, race
 from tests.benchmarks.suites import local
@@ -62,3 +63,9 @@ def test_the_fastest_rival_decides(bench, factor, met):
     target = Target("job", contestant("howdah", "a\nb\n", seconds=2), ["mrjob", "dask"], factor)
     (result,) = race(bench, [target], peers)
     assert (result.ratio, result.meaning, result.met) == (3, "as fast as mrjob-local", met)
+
+
+def test_the_chart_shows_the_figures_of_the_page():
+    page = "## A\n| | Ratio | Target |\n|-|-|-|\n| `x` | **1.9×** | 3× |\n| y | | |\n\n| z | 2× |"
+    assert list(chart.ratios(page)) == [("A", "x", 1.9, 3)]
+    assert chart.CHART.read_text() == chart.draw(chart.PAGE.read_text())
