@@ -81,7 +81,6 @@ class CsvOutput(LineOutput):
         _check_delimiter(delimiter)
         self._delimiter = delimiter or self._usual_delimiter
         self._filler = self._delimiter + " \t"
-        self._needs_quotes = re.compile(f'["\r\n{re.escape(self._delimiter)}]').search
         self._columns = Columns(columns)
         self._started = False
 
@@ -93,10 +92,10 @@ class CsvOutput(LineOutput):
         fields = []
         for value in self._columns.values(record):
             fields.append(str(value) if type(value) in PLAIN else field_text(value))
-        line, bare = self._delimiter.join(fields), "".join(fields)
+        line = self._delimiter.join(fields)
         if not line.strip(self._filler):  # Unquoted, it would pass for an empty row.
             line = self._delimiter.join(map(_quote, fields))
-        elif self._delimiter in bare or '"' in bare or "\n" in bare or "\r" in bare:
+        elif self._needs_quotes("".join(fields)):
             line = self._delimiter.join(_quote(f) if self._needs_quotes(f) else f for f in fields)
         data = encode_text(line + "\n", record)
         return data if self._started else self._header() + data
@@ -116,6 +115,9 @@ class CsvOutput(LineOutput):
             return None
         squeezed = data.translate(None, self._filler.encode())
         return None if b"\n\n" in b"\n" + squeezed else data
+
+    def _needs_quotes(self, text: str) -> bool:
+        return self._delimiter in text or '"' in text or "\n" in text or "\r" in text
 
     def _header(self) -> bytes:
         self._started = True
