@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 MapFunction = Callable[[Any], Iterable[Any]]
 
 _KEYS_AT_ONCE = 1 << 16
-_KEYS_WORTH_A_CALL = 1000
 
 
 class MapTask(Task):
@@ -102,15 +101,13 @@ class MapTask(Task):
         keys: list[Any] = []
         for record in records:
             found = keys_of(record)
-            if type(found) is not list:
+            if type(found) is list:
+                keys += found
+            else:
                 keys += islice(found := iter(several(found, "keys")), _KEYS_AT_ONCE)
                 while len(keys) >= _KEYS_AT_ONCE:
                     self._count_keys(keys, counts)
                     keys = list(islice(found, _KEYS_AT_ONCE))
-            elif len(found) < _KEYS_WORTH_A_CALL:
-                keys += found
-            else:
-                self._count_keys(found, counts)
         self._count_keys(keys, counts)
 
     def _count_keys(self, keys: list[Any], counts: Counts) -> None:
